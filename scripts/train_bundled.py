@@ -39,24 +39,25 @@ def teacher_of(wheel, members, folder):
     return str(folder)
 
 
-def train_encoder(fasta, genes, wheel, work):
+def train_stage(stage, fasta, genes, wheel, work):
+    (low, high), members, cutting, training = STAGES[stage]
     header, *rows = genes.read_text().splitlines()
-    model = None
-    for stage, ((low, high), members, cutting, training) in enumerate(STAGES):
-        earlier, model = model, str(work / f"encoder{stage}")
-        if any((work / f"encoder{later}").exists() for later in range(stage, len(STAGES))):
-            continue
-        teacher = teacher_of(wheel, members, work / f"teacher{stage}")
-        table, windows = work / f"genes{stage}.tsv", str(work / f"windows{stage}")
-        table.write_text("\n".join([header, *(row for row in rows if low <= bases_per_exon(row) < high), ""]))
-        genome = {"reference": str(fasta), "annotation": str(table)}
-        prepare(PrepareConfig(**genome, out=windows, teacher=teacher, seed=stage, **cutting))
-        pretrain(PretrainConfig(windows=windows, start_from=earlier, out=model, workers=2, **training))
+    table, windows = work / f"genes{stage}.tsv", str(work / f"windows{stage}")
+    teacher = teacher_of(wheel, members, work / f"teacher{stage}")
+    table.write_text("\n".join([header, *(row for row in rows if low <= bases_per_exon(row) < high), ""]))
+    genome = {"reference": str(fasta), "annotation": str(table)}
+    prepare(PrepareConfig(**genome, out=windows, teacher=teacher, seed=stage, **cutting))
+    earlier, model = str(work / f"encoder{stage - 1}") if stage else None, str(work / f"encoder{stage}")
+    pretrain(PretrainConfig(windows=windows, start_from=earlier, out=model, workers=2, **training))
     return model
 
 
 def main(fasta, genes, wheel, mfass, curated, work):
-    encoder = train_encoder(fasta, genes, wheel, work)
+    stages = range(len(STAGES))
+    done = max((stage + 1 for stage in stages if (work / f"encoder{stage}").exists()), default=0)
+    for stage in stages[done:]:
+        train_stage(stage, fasta, genes, wheel, work)
+    encoder = str(work / f"encoder{stages[-1]}")
     data = {"labels": [str(mfass), str(curated)], "reference": str(fasta), "annotation": str(genes)}
     fitted = train_modulator(TrainModulatorConfig(model=encoder, splits=["train", "validation"], **data))
     print(fitted)
