@@ -4,14 +4,13 @@ import random
 
 import numpy as np
 import pytest
-import torch
 
 from plain_scoring import EVENTS, full_pass, plain_deltas
 from splicescape.genome.sequence import decode, encode
 from splicescape.models import winograd
 from splicescape.models.config import BlockConfig, NetworkConfig
 from splicescape.models.layouts import spliceai_layout, splicescape_layout
-from splicescape.scoring import stretches
+from splicescape.scoring import engine, stretches
 from splicescape.scoring.engine import Edit, encode_edits
 from toy_models import ToyGenome, gene, random_model, reverse_complement
 
@@ -27,6 +26,7 @@ LONG_KERNELS = NetworkConfig(
 MODELS = {
     "small": random_model,
     "ours": lambda: random_model(splicescape_layout(context=200, width=8)),
+    "far-sighted": lambda: random_model(splicescape_layout(context=4000, width=8)),
     "spliceai": lambda: random_model(spliceai_layout(groups=1, negative_slope=0.1)),
     "winograd": lambda: random_model(LONG_KERNELS),
     "ensemble": lambda: random_model(members=3),
@@ -112,6 +112,16 @@ def test_scores_equal_those_of_plain_full_passes(scored, kind, distance, count):
                 assert row[f"DP_{event}"] == row[f"POS_{event}"] - (variant[0] + 1)
 
 
+def assert_windows_equal_full_passes(model, bases, edits, distance):
+    encoded = encode_edits(model.networks[0], encode(bases), edits, distance)
+    margin = model.radius + distance
+    for edit, *windows in zip(edits, encoded.ref_windows, encoded.alt_windows, strict=True):
+        for rows, middle in zip(windows, (bases[edit.start : edit.end], decode(edit.bases)), strict=True):
+            whole = bases[edit.start - margin : edit.start] + middle + bases[edit.end : edit.end + margin]
+            expected = full_pass(model, whole)[model.radius : -model.radius]
+            np.testing.assert_allclose(encoded.logits[rows].softmax(1), expected, atol=1e-4)
+
+
 @pytest.mark.parametrize("kind", ["small", "ours", "spliceai", "winograd"])
 def test_every_base_of_every_window_equals_a_full_pass(kind):
     chance, model, distance = random.Random(kind), MODELS[kind](), 320
@@ -121,27 +131,38 @@ def test_every_base_of_every_window_equals_a_full_pass(kind):
         for removed, added in [(1, 1), (1, 1), (8, 8), (2, 9), (300, 2), (2, 65), (2, 300)]
         for start in [model.radius + distance + chance.choice([0, 400 - removed])]
     ]
-    encoded = encode_edits(model.networks[0], encode(bases), edits, distance)
-    for edit, rows in zip(edits, encoded.windows, strict=True):
-        expected = full_pass(model, bases[: edit.start] + decode(edit.bases) + bases[edit.end :])
-        window = expected[edit.start - distance : edit.start + len(edit.bases) + distance]
-        np.testing.assert_allclose(encoded.logits[rows].softmax(1), window, atol=1e-4)
+    assert_windows_equal_full_passes(model, bases, edits, distance)
 
 
-def test_the_long_kernels_here_do_take_winograds_path(monkeypatch):
-    calls, real = [], winograd._convolve_planes
-    monkeypatch.setattr(winograd, "_convolve_planes", lambda *arguments: calls.append(1) or real(*arguments))
-    model = MODELS["winograd"]()
-    encode_edits(model.networks[0], encode("ACGT" * 600), [], 0)
-    assert len(calls) == 4
+@pytest.mark.parametrize("kind", ["small", "far-sighted", "winograd"])
+@pytest.mark.parametrize("distance", [0, 50, 500])
+def test_scattered_edits_equal_full_passes_though_the_reference_between_them_is_dropped(kind, distance):
+    chance, model = random.Random(f"{kind}{distance}"), MODELS[kind]()
+    margin = model.radius + distance
+    bases = random_bases(chance, 2 * margin + 36_100)
+    edits = [
+        Edit(start, start + removed, encode(random_bases(chance, added)))
+        for removed, added in [(1, 1)] * 8 + [(3, 3), (40, 40), (90, 90), (5, 2), (2, 7), (100, 2)]
+        for start in [margin + chance.choice([0, 36_000, *chance.sample(range(36_000), 6)])]
+    ]
+    assert_windows_equal_full_passes(model, bases, edits, distance)
 
 
-@pytest.mark.parametrize("kind", ["small", "winograd"])
+@pytest.mark.parametrize(
+    ("kind", "module", "name"),
+    [("winograd", winograd, "_convolve_planes"), ("far-sighted", engine, "_add_convolved")],
+)
+def test_the_models_here_do_take_the_short_cuts(monkeypatch, kind, module, name):
+    calls, real = [], getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *arguments: calls.append(1) or real(*arguments))
+    encode_edits(MODELS[kind]().networks[0], encode("ACGT" * 3000), [Edit(6000, 6001, encode("T"))], 320)
+    assert calls
+
+
+@pytest.mark.parametrize("kind", ["small", "far-sighted", "winograd"])
 def test_a_reference_of_several_parts_has_no_seams(kind):
-    model, bases = MODELS[kind](), random_bases(random.Random(0), 36_000)
-    expected = full_pass(model, bases)[model.radius : -model.radius]
-    logits = encode_edits(model.networks[0], encode(bases), [], 0).logits
-    np.testing.assert_allclose(torch.softmax(logits[: len(expected)], 1), expected, atol=1e-4)
+    model, bases = MODELS[kind](), random_bases(random.Random(0), 46_000)
+    assert_windows_equal_full_passes(model, bases, [Edit(23_000, 23_001, encode("T"))], 18_000)
 
 
 def test_scores_do_not_depend_on_what_else_is_scored(scored, monkeypatch):

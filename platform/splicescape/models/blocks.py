@@ -19,7 +19,11 @@ class ResidualBlock(nn.Module):
         self.radius = self.first.radius
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.second(self.first(x).relu_()).add_(crop(x, self.radius))
+        return self.residual(self.first(x)).add_(crop(x, self.radius))
+
+    def residual(self, hidden: Tensor) -> Tensor:
+        """What is added to the input, from the first convolution's result, which it writes over."""
+        return self.second(hidden.relu_())
 
 
 class NormalizedBlock(nn.Module):

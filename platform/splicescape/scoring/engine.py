@@ -5,7 +5,7 @@ activations are alive. An edit carries a patch: the positions that it can have c
 its output window still needs. All else is read from the reference, shifted beyond an indel.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,12 +14,11 @@ import torch
 from torch import Tensor
 
 from splicescape.genome.sequence import Codes, padded_slice
-from splicescape.models.convolution import crop
+from splicescape.models.blocks import Block, ResidualBlock
+from splicescape.models.convolution import Convolution, convolve, crop
 from splicescape.models.network import Network
+from splicescape.scoring.stream import ROWS_PER_CALL, Stream, padded, rounded_length
 
-# oneDNN compiles a kernel for each shape that it meets, so lengths and batch sizes come from short lists.
-_LENGTH_STEP = 1024
-_ROWS_PER_CALL = {"cpu": 8192, "cuda": 1 << 22}
 _EDITS_PER_BATCH = {"cpu": 16, "cuda": 256}
 
 
@@ -30,24 +29,42 @@ class Edit(NamedTuple):
     end: int
     bases: Codes
 
+    @property
+    def width(self) -> int:
+        """Its bases and padding, since oneDNN compiles a kernel for each shape that it meets."""
+        length = len(self.bases)
+        return next((step for step in (8, 64) if length <= step), length + -length % 256)
+
+    @property
+    def padded_end(self) -> int:
+        """It takes in the reference bases that follow it, until it has its width."""
+        return self.end + self.width - len(self.bases)
+
+    @property
+    def is_indel(self) -> bool:
+        return len(self.bases) != self.end - self.start
+
 
 class Encoded(NamedTuple):
-    """[rows, latent_width] and [rows, 3]. The first rows are the reference's, less the network's radius at
-    each end. `windows` has each edit's rows: its bases, with `distance` more on each side.
+    """[rows, latent_width] and [rows, 3].
+
+    Each edit has its rows in the reference and as altered: its bases, with `distance` more on each side.
     """
 
     latent: Tensor
     logits: Tensor
-    windows: list[slice]
+    ref_windows: list[slice]
+    alt_windows: list[slice]
 
 
 @dataclass
 class _Batch:
-    """Edits of one padded width. `patch` covers their bases and `margin` more on each side."""
+    """Edits of one width. `patch` covers that and `margin` more on each side."""
 
-    starts: Tensor
-    ends: Tensor
+    starts: np.ndarray
+    ends: np.ndarray
     width: int
+    has_indels: bool
     patch: Tensor
     latent: Tensor
     margin: int = 0
@@ -57,94 +74,113 @@ class _Batch:
 def encode_edits(network: Network, reference: Codes, edits: Sequence[Edit], distance: int) -> Encoded:
     """Every edit must lie at least `network.radius + distance` from the ends of `reference`."""
     device, radius = network.one_hot.device, network.radius
-    rows = _ROWS_PER_CALL[device.type]
-    widths = [_padded_width(len(edit.bases)) for edit in edits]
-    slack = max((width - len(edit.bases) for width, edit in zip(widths, edits, strict=True)), default=0)
-    length = len(reference) + slack - 2 * radius
-    length = _rounded_up(length, _LENGTH_STEP) if length > 256 else _rounded_up(length, 128)
-    reference = padded_slice(reference, 0, length + 2 * radius)
-    stream = network.embed(torch.from_numpy(reference).to(device))
-    total = _rounded_up(length + sum(widths) + 2 * distance * len(edits), _LENGTH_STEP)
-    latent = stream.new_zeros(total, network.config.latent_width)
+    slack = max(edit.padded_end - edit.end for edit in edits)
+    reference = padded_slice(reference, 0, rounded_length(len(reference) + slack - 2 * radius) + 2 * radius)
+    gaps = _gaps(edits, len(reference))
+    stream = Stream(network.embed(torch.from_numpy(reference).to(device)), np.arange(len(reference)))
+    shown = np.flatnonzero(gaps <= distance)
+    shown = padded(shown, rounded_length(len(shown)))
+    total = rounded_length(len(shown) + sum(edit.width + 2 * distance for edit in edits))
+    latent = stream.rows.new_zeros(total, network.config.latent_width)
 
-    batches, windows, row = [], {}, length
-    for indexes in _batched(widths, distance, _EDITS_PER_BATCH[device.type]):
-        width = widths[indexes[0]]
-        its_latent = latent[row:][: len(indexes) * (width + 2 * distance)].unflatten(0, (len(indexes), -1))
-        batches.append(_batch(network, reference, [edits[index] for index in indexes], width, its_latent))
-        for index in indexes:
-            windows[index] = slice(row, row + len(edits[index].bases) + 2 * distance)
-            row += width + 2 * distance
+    batches, first_rows, row = [], {}, len(shown)
+    for indexes in _batched(edits, distance, _EDITS_PER_BATCH[device.type]):
+        length = edits[indexes[0]].width + 2 * distance
+        its_latent = latent[row:][: len(indexes) * length].unflatten(0, (len(indexes), -1))
+        batches.append(_batch(network, reference, [edits[index] for index in indexes], its_latent))
+        first_rows |= {index: row + number * length for number, index in enumerate(indexes)}
+        row += len(indexes) * length
 
-    consumed = 0
+    step, consumed = ROWS_PER_CALL[device.type], 0
     for block, to_latent in network.stages():
-        margin = min(consumed + block.radius, distance + radius - consumed - block.radius)
-        for batch in batches:
-            batch.patch = block(_read(batch, stream, consumed, margin + block.radius))
-            batch.margin = margin
-        stream = _map_stream(block, stream, block.radius, rows)
+        stream = stream.narrowed(gaps <= distance + radius - consumed, radius - consumed)
         consumed += block.radius
+        stream = _advanced(block, stream, batches, min(consumed, distance + radius - consumed))
         if to_latent is not None:
             for batch in batches:
-                batch.latent += to_latent(_read(batch, stream, consumed, distance))
-            inner = stream[radius - consumed :][:length]
-            for sums, part in zip(latent[:length].split(rows), inner.split(rows), strict=True):
-                sums += to_latent(part[None])[0]
-    logits = torch.cat([network.decode(part[None])[0] for part in latent.split(rows)])
-    return Encoded(latent, logits, [windows[index] for index in range(len(edits))])
+                batch.latent += to_latent(_read(batch, stream, distance))
+            for start in range(0, len(shown), step):
+                part = to_latent(stream.at(shown[start : start + step])[None])[0]
+                latent[start : start + len(part)] += part
+
+    rows = shown.searchsorted([edit.start - distance for edit in edits]).tolist()
+    return Encoded(
+        latent,
+        torch.cat([network.decode(part[None])[0] for part in latent.split(step)]),
+        [slice(at, at + end - start + 2 * distance) for at, (start, end, _) in zip(rows, edits, strict=True)],
+        [slice(at, at + len(edits[index].bases) + 2 * distance) for index, at in sorted(first_rows.items())],
+    )
 
 
-def _rounded_up(value: int, step: int) -> int:
-    return value + -value % step
+def _gaps(edits: Sequence[Edit], length: int) -> np.ndarray:
+    """How far each position lies from the nearest edit."""
+    positions, is_edited = np.arange(length, dtype=np.int32), np.zeros(length, dtype=bool)
+    for edit in edits:
+        is_edited[edit.start : max(edit.padded_end, edit.start + 1)] = True
+    before = np.maximum.accumulate(np.where(is_edited, positions, -length))
+    after = np.minimum.accumulate(np.where(is_edited, positions, 2 * length)[::-1])[::-1]
+    return np.minimum(positions - before, after - positions)
 
 
-def _padded_width(width: int) -> int:
-    return next((step for step in (8, 64) if width <= step), _rounded_up(width, 256))
-
-
-def _batch(network: Network, reference: Codes, edits: list[Edit], width: int, latent: Tensor) -> _Batch:
-    """Each edit takes in the reference bases that follow it, until it has the batch's width."""
-    starts, ends = [edit.start for edit in edits], [edit.end + width - len(edit.bases) for edit in edits]
-    bases = [np.append(edit.bases, reference[edit.end : end]) for edit, end in zip(edits, ends, strict=True)]
-    patch = network.embed(torch.from_numpy(np.stack(bases)).to(latent.device))
-    first, last = torch.tensor([starts, ends], device=latent.device)
-    return _Batch(first, last, width, patch, latent)
-
-
-def _map_stream(block: Callable[[Tensor], Tensor], stream: Tensor, radius: int, rows: int) -> Tensor:
-    """Writes over its input where the width allows: fresh memory costs page faults."""
-    length, result = len(stream) - 2 * radius, None
-    rows *= 4 if radius >= 200 else 1  # Each part reads `radius` beyond both its ends.
-    for start in range(0, length, rows):
-        part = block(stream[None, start : start + rows + 2 * radius])[0]
-        if result is None:
-            result = (
-                stream[:length] if part.shape[1] == stream.shape[1] else part.new_empty(length, part.shape[1])
-            )
-        result[start : start + rows] = part
-    assert result is not None
-    return result
-
-
-def _read(batch: _Batch, stream: Tensor, consumed: int, reach: int) -> Tensor:
-    """Each edit's bases and `reach` positions on each side. `stream` starts `consumed` into the reference."""
-    patch, missing = batch.patch, reach - batch.margin
-    if missing <= 0:
-        return crop(patch, -missing)
-    result = patch.new_empty(len(patch), batch.width + 2 * reach, patch.shape[2])
-    flanks = stream.unfold(0, missing, 1).transpose(1, 2)
-    torch.index_select(flanks, 0, batch.starts - (reach + consumed), out=result[:, :missing])
-    result[:, missing:-missing] = patch
-    torch.index_select(flanks, 0, batch.ends + (batch.margin - consumed), out=result[:, -missing:])
-    return result
-
-
-def _batched(widths: list[int], distance: int, most: int) -> Iterator[list[int]]:
-    """The edits' indexes, in batches of one width whose sizes are powers of two."""
-    for width in sorted(set(widths)):
-        left = [index for index, each in enumerate(widths) if each == width]
+def _batched(edits: Sequence[Edit], distance: int, most: int) -> Iterator[list[int]]:
+    """The edits' indexes, in batches of one width whose sizes are powers of two. Indels come last."""
+    order = sorted(range(len(edits)), key=lambda index: edits[index].is_indel)
+    for width in sorted({edit.width for edit in edits}):
+        left = [index for index in order if edits[index].width == width]
         limit = max(most // (1 + (width + 2 * distance) // 2000), 1)
         while left:
             size = 1 << (min(limit, len(left)).bit_length() - 1)
             yield left[:size]
             left = left[size:]
+
+
+def _batch(network: Network, reference: Codes, edits: list[Edit], latent: Tensor) -> _Batch:
+    bases = [np.append(edit.bases, reference[edit.end : edit.padded_end]) for edit in edits]
+    patch = network.embed(torch.from_numpy(np.stack(bases)).to(latent.device))
+    starts, ends = np.array([(edit.start, edit.padded_end) for edit in edits]).T
+    return _Batch(starts, ends, edits[0].width, any(edit.is_indel for edit in edits), patch, latent)
+
+
+def _advanced(block: Block, stream: Stream, batches: list[_Batch], margin: int) -> Stream:
+    """Takes the reference and the patches through a block, after which the patches have this margin."""
+    if not (isinstance(block, ResidualBlock) and block.radius > batches[0].margin + margin):
+        for batch in batches:
+            batch.patch, batch.margin = block(_read(batch, stream, margin + block.radius)), margin
+        return stream.mapped(block, block.radius)
+    # Most of so long a kernel's taps miss a substitution's patch, and give what they give the reference.
+    hidden = stream.mapped(block.first, block.radius, keep_input=True)
+    for batch in batches:
+        if batch.has_indels:
+            patch = block(_read(batch, stream, margin + block.radius))
+        else:
+            change = batch.patch - stream.runs(batch.starts - batch.margin, batch.patch.shape[1])
+            sums = hidden.runs(batch.starts - margin, batch.width + 2 * margin)
+            _add_convolved(sums, change, block.first)
+            patch = block.residual(sums).add_(_read(batch, stream, margin))
+        batch.patch, batch.margin = patch, margin
+    result = hidden.mapped(block.residual, 0)
+    result.rows.add_(crop(stream.rows[None], block.radius)[0])
+    return result
+
+
+def _add_convolved(sums: Tensor, change: Tensor, convolution: Convolution) -> None:
+    """`change` has the same centre as `sums`, and is zero beyond its ends."""
+    for tap in range(convolution.taps):
+        shift = (sums.shape[1] - change.shape[1]) // 2 + convolution.radius - tap * convolution.dilation
+        low, high = max(-shift, 0), min(change.shape[1], sums.shape[1] - shift)
+        if low < high:
+            sums[:, low + shift : high + shift] += convolve(
+                change[:, low:high], convolution.kernel[:, tap, None], None, 1
+            )
+
+
+def _read(batch: _Batch, stream: Stream, reach: int) -> Tensor:
+    """Each edit's width and `reach` positions on each side."""
+    patch, missing = batch.patch, reach - batch.margin
+    if missing <= 0:
+        return crop(patch, -missing)
+    result = patch.new_empty(len(patch), batch.width + 2 * reach, patch.shape[2])
+    stream.runs(batch.starts - reach, missing, out=result[:, :missing])
+    result[:, missing:-missing] = patch
+    stream.runs(batch.ends + batch.margin, missing, out=result[:, -missing:])
+    return result

@@ -45,9 +45,8 @@ def aligned_landscapes(model: Model, stretch: Stretch, distance: int) -> Iterato
         latent = encoded.latent.cpu().numpy() if latent is None else latent
     assert latent is not None
     probabilities = np.ascontiguousarray(mean_probabilities(logits)[:, 1:].cpu().numpy())
-    for change, rows in zip(stretch.changes, encoded.windows, strict=True):
+    for change, window, rows in zip(stretch.changes, encoded.ref_windows, encoded.alt_windows, strict=True):
         start = change.start - distance
-        window = slice(start - model.radius, change.end + distance - model.radius)
         if change.bases == stretch.codes[change.start : change.end].tobytes():
             rows = window  # Recomputed, it would differ by rounding, and seem perturbed to a modulator.
         ref, alt = probabilities[window], probabilities[rows]
