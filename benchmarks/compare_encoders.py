@@ -1,6 +1,6 @@
 """Trains encoder layouts for the same seconds of one core or GPU, and measures them on validation genes.
 
-python benchmarks/compare_encoders.py WINDOWS SECONDS context=5000 context=1000 width=48 hyena=1 ...
+python benchmarks/compare_encoders.py TRAINING_WINDOWS VALIDATION_WINDOWS SECONDS context=5000 width=32 ...
 """
 
 import sys
@@ -94,8 +94,8 @@ if __name__ == "__main__":
     torch.backends.cudnn.benchmark = True
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    windows, seconds, *layouts = sys.argv[1:]
-    train, validation = load(windows, "train"), load(windows, "validation")
+    training_windows, validation_windows, seconds, *layouts = sys.argv[1:]
+    train, validation = load(training_windows, "train"), load(validation_windows, "validation")
     print("| Layout | Steps | Loss against the teacher | Top-k | AP |")
     for layout in layouts:
         options = {key: float(value) for key, value in (pair.split("=") for pair in layout.split(","))}

@@ -22,8 +22,7 @@ import ray  # noqa: F401  (It brings psutil.)
 # isort: split
 import psutil
 
-from splicescape.runtime.mlflow_store import connect
-from splicescape.runtime.tracking import tracking_uri
+from splicescape.runtime.mlflow_store import connect, tracking_uri
 
 SPLICESCAPE = [sys.executable, "-m", "splicescape"]
 GENES, GENES_PER_CONTIG, BASES_PER_GENE = 20_000, 900, 150_000

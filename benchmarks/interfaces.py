@@ -96,6 +96,8 @@ def measure(fasta: Path, genes: Path, vcf: Path, scale: float, work: Path) -> No
     for name, size in (("one.vcf", "1 record"), ("many.vcf", f"{len(records):,} records")):
         timed("`score`", size, *score, work / name)
         timed("`score --report`", size, *score, work / name, "--report", work / "report.html")
+    timed("`score --workers 2`, on Ray", size, *score, work / "many.vcf", "--workers", 2)
+    timed("`demo`", "", *cli, "demo", "--out", work / "demo")
     files = [fasta, genes, work / "variants.txt", work / "bases.txt"]
     subprocess.run([sys.executable, "-c", API, *files, str(int(200 * scale))], check=True)
 

@@ -10,7 +10,7 @@ from splicescape.evaluation.baselines.task import Settings, Task
 from splicescape.evaluation.comparison import compare
 from splicescape.evaluation.labelled import read_labelled
 from splicescape.evaluation.predictions import read_scores
-from splicescape.evaluation.tables import Row, Table
+from splicescape.text.tables import Row, Table
 
 PUBLISHED_SEED = 20260914
 

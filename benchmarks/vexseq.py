@@ -7,8 +7,8 @@ import numpy as np
 
 import splicescape
 from gene_bootstrap import with_interval
-from splicescape.evaluation.tables import Table, write_table
 from splicescape.pipelines.train_modulator import ModulatorJobConfig, prepare_usage
+from splicescape.text.tables import Table, write_table
 from splicescape.training.terms_fit import TermsFitConfig, fit_terms
 
 LINES = ("HepG2", "K562")

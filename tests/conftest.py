@@ -10,6 +10,8 @@ import servers
 from splicescape.runtime.environment import variables_set
 from splicescape.runtime.local_ray import OFFLINE_SWITCHES
 
+pytest_plugins = ["saved_files"]
+
 # On import, so that it also holds for what test modules import and for fixtures of any scope.
 for _name in list(os.environ):
     if _name.startswith(

@@ -6,12 +6,12 @@ from pathlib import Path
 import pysam
 import yaml
 
-from splicescape.evaluation.tables import write_table
 from splicescape.genome.reference import Reference
 from splicescape.genome.sequence import decode
 from splicescape.genome.transcript import Transcript
 from splicescape.pipelines.demo import ANNOTATION, REFERENCE, SAMPLE
 from splicescape.runtime.inputs import open_genome
+from splicescape.text.tables import write_table
 from splicescape.training.gene_splits import split_genes
 
 ROOT = Path(__file__).parents[1]

@@ -5,10 +5,12 @@ import torch
 import splicescape
 from plain_scoring import full_pass
 from splicescape import SpliceModel, SplicescapeError
+from splicescape.genome.sequence import decode, encode
 from splicescape.genome.variant import Variant
 from splicescape.models.config import ModulatorConfig
 from splicescape.models.layouts import spliceai_layout, splicescape_layout
 from splicescape.models.modulator import Modulator
+from splicescape.scoring.scaffold import scaffolded_slice
 from toy_models import DONOR, background, motif_model, planted, random_model, saved, toy_genome
 
 CONTIG = toy_genome().contigs["1"]
@@ -86,6 +88,15 @@ def test_a_pair_scores_as_the_same_variant_in_a_genome(files):
     np.testing.assert_allclose(model.score_pairs([premrna] * 2, alts), table["probability"], atol=1e-5)
 
 
+def test_the_largest_delta_of_a_bare_pair_is_read_between_3000_bases_of_intron():
+    model, alt = SpliceModel(random_model(splicescape_layout(4000, 8)), ""), planted(REF, 110, "A")
+    before, after = (
+        model.landscape(decode(scaffolded_slice(encode(each), -3000, 3170)))[3000:3170, 1:]
+        for each in (REF, alt)
+    )
+    assert model.score_pairs([REF], [alt]) == pytest.approx([np.abs(after - before).max()], abs=1e-5)
+
+
 def test_no_pairs_give_no_scores(model):
     assert model.score_pairs([], []).shape == (0,)
 
@@ -120,6 +131,11 @@ def test_bad_pairs_are_named(model, arguments, message):
 def test_variants_come_alone_or_listed(files, tmp_path, variants):
     table = splicescape.score_variants(variants, *files, saved(motif_model(), tmp_path / "model"))
     assert table.select(["position", "effect"]).to_pylist() == [{"position": 561, "effect": "donor_loss"}]
+
+
+def test_a_spelling_that_leaves_out_bases_is_completed_from_the_genome(files, model):
+    short, full = splicescape.score_variants(["1:g.562_563del", "1-561-GTA-G"], *files, model).to_pylist()
+    assert short == full | {"record": 0}
 
 
 def test_no_variants_give_the_same_columns(files, model):

@@ -11,21 +11,24 @@ from numpy.typing import ArrayLike
 
 from splicescape.errors import SplicescapeError
 from splicescape.formats import validated
+from splicescape.genome.reference import Reference
 from splicescape.genome.sequence import padded_slice
 from splicescape.genome.variant import Variant
 from splicescape.genome.vcf import Site
 from splicescape.models.model import Model
+from splicescape.models.modulator import Evidence
 from splicescape.models.terms import Perturbation
 from splicescape.runtime.inputs import open_annotation, open_genome
 from splicescape.runtime.model_store import open_model
 from splicescape.runtime.named_files import open_track
-from splicescape.runtime.task_pool import local_device
+from splicescape.runtime.resources import local_device
+from splicescape.runtime.threads import map_on_threads
 from splicescape.scoring.evidence import modulated_deltas
 from splicescape.scoring.landscapes import aligned_landscapes
-from splicescape.scoring.pairs import Exon, encode_checked, pair_stretches
+from splicescape.scoring.pairs import Exon, PairStretch, encode_checked, pair_stretches
 from splicescape.scoring.perturbed import perturbed_landscape, variant_changes
 from splicescape.scoring.planner import Planner, with_scores
-from splicescape.scoring.scaffold import SHORT_INTRON
+from splicescape.scoring.scaffold import LONG_INTRON, MIDDLE_INTRON, SHORT_INTRON
 from splicescape.scoring.scorer import DEFAULT_DISTANCE, EvidenceReader, Scorer, ScoringOptions
 from splicescape.scoring.track_values import TrackValues
 
@@ -59,11 +62,14 @@ class SpliceModel:
         `exons` has the tested exon's 0-based, half-open (start, end) in each ref, or None where unknown.
         Beyond the ends lies a made-up intron.
         """
+
+        def scored(paired: PairStretch) -> tuple[list[list[int]], pa.Table]:
+            stretch, pairs, distance = paired
+            return pairs, Scorer(self.module, ScoringOptions(distance=distance))([stretch])
+
         probabilities = np.empty(len(refs))
-        for stretch, pairs, distance in pair_stretches(
-            refs, alts, exons, self.module.radius, DEFAULT_DISTANCE
-        ):
-            scores = Scorer(self.module, ScoringOptions(distance=distance))([stretch])
+        stretches = pair_stretches(refs, alts, exons, self.module.radius, DEFAULT_DISTANCE, self._intron)
+        for pairs, scores in map_on_threads(scored, stretches):
             for indexes, probability in zip(pairs, scores["probability"].to_pylist(), strict=True):
                 probabilities[indexes] = probability
         return probabilities
@@ -87,11 +93,14 @@ class SpliceModel:
         known = changes.copy() if ref_psi is None else np.asarray(ref_psi, dtype=np.float64)
         if known.shape != changes.shape or ((known < 0) | (known > 1)).any():
             raise SplicescapeError("ref_psi must have a fraction from 0 to 1, or NaN, for each pair")
-        for stretch, pairs, distance in pair_stretches(
-            refs, alts, exons, self.module.radius, DEFAULT_DISTANCE, SHORT_INTRON
-        ):
-            evidence, indexes = EvidenceReader(self.module)([(stretch, distance)]), np.concatenate(pairs)
-            repeats = torch.tensor([len(each) for each in pairs])
+
+        def read(paired: PairStretch) -> tuple[list[list[int]], Evidence]:
+            stretch, pairs, distance = paired
+            return pairs, EvidenceReader(self.module)([(stretch, distance)])
+
+        stretches = pair_stretches(refs, alts, exons, self.module.radius, DEFAULT_DISTANCE, SHORT_INTRON)
+        for pairs, evidence in map_on_threads(read, stretches):
+            indexes, repeats = np.concatenate(pairs), torch.tensor([len(each) for each in pairs])
             evidence = evidence.rows(torch.repeat_interleave(repeats)).to(self.module.device)
             changes[indexes] = variant_changes(terms, perturbation, evidence, known[indexes])
         return changes
@@ -103,13 +112,17 @@ class SpliceModel:
         """
         profile = np.zeros((len(ref), 2), dtype=np.float32)
         for stretch, _, distance in pair_stretches(
-            [ref], [alt], [exon], self.module.radius, DEFAULT_DISTANCE
+            [ref], [alt], [exon], self.module.radius, DEFAULT_DISTANCE, self._intron
         ):
             (landscapes,) = aligned_landscapes(self.module, stretch, distance)
             deltas = modulated_deltas(self.module.modulator, landscapes, stretch)
             start = stretch.origin + landscapes.start
             profile = padded_slice(deltas, -start, len(ref) - start)
         return profile
+
+    @property
+    def _intron(self) -> int:
+        return LONG_INTRON if self.module.modulator else MIDDLE_INTRON
 
     def __repr__(self) -> str:
         return f"SpliceModel({self.name!r})"
@@ -139,17 +152,19 @@ def score_variants(
     """
     options = validated(ScoringOptions, {"distance": distance, "mask": mask})
     listed = [variants] if isinstance(variants, str | Variant) else variants
-    sites = [_site(each) for each in listed]
     module = (model if isinstance(model, SpliceModel) else load_model(model)).module
     perturbation = Perturbation.known_to(module.terms, condition or (), tracks or ())
     genome, genes = open_genome(os.fspath(reference), os.fspath(annotation), all_transcripts)
+    sites = [_site(each, genome) for each in listed]
     isoforms = open_annotation(os.fspath(annotation), all_transcripts=True) if mask else None
     opened = [open_track(os.fspath(each), genome) for each in (tracks or {}).values()]
     planner = Planner(genome, genes, module.radius, options.distance, isoforms, opened)
     plan = planner.plan(sites)
     planner.evidence.check_contigs("the variants", genome)
     planner.evidence.check("the variants", genome, {})
-    return with_scores(plan.entries, Scorer(module, options, perturbation)(plan.stretches))
+    scorer = Scorer(module, options, perturbation)
+    scores = map_on_threads(scorer, ([each] for each in plan.stretches))
+    return with_scores(plan.entries, pa.concat_tables([scorer([]), *scores]).combine_chunks())
 
 
 def _track_values(tracks: Mapping[str, ArrayLike], length: int) -> TrackValues:
@@ -161,7 +176,7 @@ def _track_values(tracks: Mapping[str, ArrayLike], length: int) -> TrackValues:
     return TrackValues(0, values)
 
 
-def _site(variant: str | Variant) -> Site:
-    parsed = variant if isinstance(variant, Variant) else Variant.parse(str(variant))
+def _site(variant: str | Variant, genome: Reference) -> Site:
+    parsed = variant if isinstance(variant, Variant) else Variant.parse(str(variant), genome)
     alt = parsed.alt.upper() if parsed.alt.isalpha() else parsed.alt
     return Site(0, parsed.contig, parsed.start, parsed.ref.upper(), (alt,))

@@ -1,7 +1,8 @@
 import pytest
 
 from splicescape.errors import SplicescapeError
-from splicescape.evaluation.labelled import SequencePair, read_labelled
+from splicescape.evaluation.examples import SequencePair
+from splicescape.evaluation.labelled import read_labelled
 from splicescape.evaluation.splits import key_array, overlap
 
 SPLICEVARDB = """variant_id hg19 hg38 gene classification

@@ -1,7 +1,8 @@
 import pytest
 
 from splicescape.errors import SplicescapeError
-from splicescape.genome.annotation import Annotation, check_same_build
+from splicescape.genome.annotation import Annotation
+from splicescape.genome.build_check import check_same_build
 from splicescape.genome.reference import Reference
 from splicescape.genome.transcript import Transcript
 

@@ -18,9 +18,8 @@ import psutil
 
 import servers
 from splicescape.cli import main
-from splicescape.runtime.mlflow_store import connect
+from splicescape.runtime.mlflow_store import connect, tracking_uri
 from splicescape.runtime.signals import handlers_restored
-from splicescape.runtime.tracking import tracking_uri
 
 ROOT = Path(__file__).parents[2]
 COMMAND = servers.BIN / "splicescape"

@@ -18,23 +18,23 @@ def test_a_parent_cgroup_limits_the_cpus(tmp_path, monkeypatch):
     monkeypatch.setattr(resources, "_CGROUPS", tmp_path)
     monkeypatch.setattr(resources, "_OWN_CGROUP", tmp_path / "own")
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(8), raising=False)
-    assert cluster.available_cpus() == 3
+    assert resources.available_cpus() == 3
 
 
 def test_nodes_that_an_autoscaler_may_add_count(monkeypatch):
     head = ({"CPU": 2}, 1)
     monkeypatch.setattr(resources, "_cluster_sizes", lambda: [[head], [head, ({"CPU": 8, "GPU": 1}, 4)]])
-    cluster.require_resources(4, 4, 1, 2)
+    resources.require_resources(4, 4, 1, 2)
     with pytest.raises(SplicescapeError, match="4 GPU"):
-        cluster.require_resources(5, 4, 1, 2)
+        resources.require_resources(5, 4, 1, 2)
 
 
 @pytest.mark.parametrize("needs", [(1, 3, 0, 0), (2, 2, 0, 1), (1, 1, 1, 0)], ids=["node", "spare", "gpu"])
 def test_a_request_must_fit_on_whole_nodes(monkeypatch, needs):
     monkeypatch.setattr(resources, "_cluster_sizes", lambda: [[({"CPU": 2}, 2)], []])
-    cluster.require_resources(2, 2)
+    resources.require_resources(2, 2)
     with pytest.raises(SplicescapeError, match="too small"):
-        cluster.require_resources(*needs)
+        resources.require_resources(*needs)
 
 
 def test_a_wrong_address_is_an_error(monkeypatch):

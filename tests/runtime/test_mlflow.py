@@ -14,8 +14,8 @@ import servers
 import splicescape
 from splicescape.errors import SplicescapeError
 from splicescape.runtime import registry
-from splicescape.runtime.mlflow_store import connect
-from splicescape.runtime.tracking import log_finished_run, tracked_run, tracking_uri
+from splicescape.runtime.mlflow_store import connect, tracking_uri
+from splicescape.runtime.tracking import log_finished_run, tracked_run
 
 
 @pytest.fixture(scope="module")

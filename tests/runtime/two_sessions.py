@@ -9,7 +9,7 @@ from splicescape.runtime import cluster, storage
 
 home = os.environ["HOME"]
 for _ in range(2):
-    with cluster.ray_session(cpus=1):
+    with cluster.ray_session():
         with cluster.ray_session():
             system, path = storage.filesystem(sys.argv[1])
         print(ray.get(ray.remote(lambda fs, at: fs.open_input_stream(at).read()).remote(system, path)))

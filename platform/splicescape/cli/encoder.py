@@ -78,7 +78,7 @@ def pretrain(
     checkpoint_every: Annotated[
         int | None, typer.Option(help="Steps; it validates then too. Default: 2000.")
     ] = None,
-    compile: Annotated[bool, typer.Option("--compile", help="Use torch.compile; it pays on a GPU.")] = False,
+    compile: Annotated[bool, typer.Option("--compile", help="Use torch.compile.")] = False,
     float32: Annotated[
         bool, typer.Option("--float32", help="Default: bfloat16, where the hardware is faster in it.")
     ] = False,

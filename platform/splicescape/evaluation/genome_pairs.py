@@ -11,7 +11,7 @@ from splicescape.genome.sequence import decode
 from splicescape.genome.transcript import Transcript
 from splicescape.genome.variant import Variant
 from splicescape.genome.vcf import Site
-from splicescape.scoring.build_check import BuildEvidence
+from splicescape.scoring.build_evidence import BuildEvidence
 from splicescape.scoring.changes import MAX_SPAN
 
 FLANK = 250

@@ -8,17 +8,15 @@ from pathlib import Path
 from typing import get_args
 
 from splicescape.errors import SplicescapeError
-from splicescape.evaluation.examples import Build, Example, SequencePair, Split
+from splicescape.evaluation.examples import Build, Example, Split
 from splicescape.evaluation.formats import mfass, plain, splicevardb, vcf
 from splicescape.evaluation.formats.cells import Entry, LeftOut
 from splicescape.evaluation.formats.split_table import picked
 from splicescape.evaluation.keys import coordinate_keys, sequence_key, stable_hash
 from splicescape.evaluation.splits import complete_splits
-from splicescape.evaluation.tables import Table
 from splicescape.genome.contigs import contig_key
-from splicescape.genome.lines import LineError, quoted
-
-__all__ = ["Example", "LabelledSet", "SequencePair", "read_labelled", "sequence_key"]
+from splicescape.text.lines import LineError, quoted
+from splicescape.text.tables import Table
 
 
 @dataclass(frozen=True, slots=True)

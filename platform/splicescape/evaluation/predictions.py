@@ -10,7 +10,7 @@ from splicescape.errors import SplicescapeError
 from splicescape.evaluation.examples import Example
 from splicescape.evaluation.formats import cells
 from splicescape.evaluation.keys import coordinate_keys
-from splicescape.evaluation.tables import Row, Table, column_key, write_table
+from splicescape.text.tables import Row, Table, column_key, write_table
 
 _DESCRIPTION = ("id", "variant", "gene", "group", "split", "label")
 _NOT_SCORES = {"", *_DESCRIPTION, *cells.ID, *cells.VARIANT_COLUMNS, *cells.GENE, *cells.LABEL}

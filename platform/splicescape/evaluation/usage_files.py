@@ -11,11 +11,11 @@ from splicescape.errors import SplicescapeError
 from splicescape.evaluation.examples import Build, Example
 from splicescape.evaluation.formats import plain, psi
 from splicescape.evaluation.labelled import read_labelled
-from splicescape.evaluation.tables import Table
 from splicescape.evaluation.usage import Usage
 from splicescape.genome.junctions import JunctionCounts, is_gct_line, is_star_line, read_gct, read_star
-from splicescape.genome.lines import numbered_lines, quoted
 from splicescape.models.terms import name_key
+from splicescape.text.lines import numbered_lines, quoted
+from splicescape.text.tables import Table
 
 _SAMPLE, _CONDITION = ("sample", "sampid"), ("condition", "tissue", "smtsd")
 _MOST_UNNAMED_SAMPLES = 500

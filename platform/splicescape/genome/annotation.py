@@ -10,18 +10,15 @@ from itertools import chain
 from pathlib import Path
 
 from splicescape.errors import SplicescapeError
-from splicescape.genome.build_check import check_same_build
 from splicescape.genome.cache import cached
 from splicescape.genome.contigs import ContigNames
 from splicescape.genome.gene_table import COLUMNS, is_table_header, read_gene_table
 from splicescape.genome.gff3 import read_gff3
 from splicescape.genome.gtf import read_gtf
 from splicescape.genome.isoforms import one_per_gene
-from splicescape.genome.lines import LineError, compression_of, numbered_lines, quoted
 from splicescape.genome.transcript import Transcript
 from splicescape.genome.transcript_store import load_transcripts, save_transcripts
-
-__all__ = ["Annotation", "check_same_build", "locate_annotation", "read_annotation"]
+from splicescape.text.lines import LineError, compression_of, numbered_lines, quoted
 
 _CACHE_VERSION = 2  # raise it whenever a reader's result changes
 _BIN_BITS = 15

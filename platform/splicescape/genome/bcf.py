@@ -7,7 +7,7 @@ import pysam.bcftools
 
 from splicescape.errors import SplicescapeError
 from splicescape.genome.htslib import quiet_htslib
-from splicescape.genome.lines import NumberedLines, open_text
+from splicescape.text.lines import NumberedLines, open_text
 
 
 def is_bcf(path: Path, name: str) -> bool:

@@ -2,15 +2,12 @@
 
 import random
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from splicescape.errors import SplicescapeError
+from splicescape.genome.annotation import Annotation
 from splicescape.genome.reference import Reference
 from splicescape.genome.sequence import decode, reverse_complement
 from splicescape.genome.transcript import Transcript
-
-if TYPE_CHECKING:
-    from splicescape.genome.annotation import Annotation
 
 _INTRONS_WANTED = 300
 _MOST_INTRONS_TRIED = 3000  # most may be N, in a reference that is masked but for some regions
@@ -19,7 +16,7 @@ _FEWEST_INTRONS_JUDGED = 10
 _LOWEST_SHARE = 0.5
 
 
-def check_same_build(annotation: "Annotation", reference: Reference) -> None:
+def check_same_build(annotation: Annotation, reference: Reference) -> None:
     """Raises if they share no contig, or if few of a fixed sample of introns are GT-AG."""
     shared = {contig: name for contig in annotation.contigs if (name := reference.resolve(contig))}
     if not shared:

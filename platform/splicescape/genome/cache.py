@@ -9,7 +9,7 @@ from typing import TypeVar
 from filelock import FileLock
 
 from splicescape.errors import SplicescapeError
-from splicescape.genome.lines import reading
+from splicescape.text.lines import reading
 
 Loaded = TypeVar("Loaded")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from splicescape.errors import SplicescapeError
-from splicescape.genome.lines import LineError, quoted, whole_line_chunks
+from splicescape.text.lines import LineError, quoted, whole_line_chunks
 
 _WHITE_SPACE = b" \t\n"
 _BASES = bytes(range(ord("A"), ord("Z") + 1)) + bytes(range(ord("a"), ord("z") + 1)) + b"-*."

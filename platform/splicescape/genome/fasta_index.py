@@ -14,7 +14,7 @@ import pysam
 from splicescape.genome.cache import cached
 from splicescape.genome.fasta_copy import write_indexed_copy
 from splicescape.genome.htslib import quiet_htslib
-from splicescape.genome.lines import Compression, compression_of
+from splicescape.text.lines import Compression, compression_of
 
 _CACHED_NAME = "genome.fa"
 _LONGEST_GAP = 1 << 20  # between two sequences: a title line and blank ones

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from splicescape.genome.isoforms import joined_exons
-from splicescape.genome.lines import MAX_POSITION, LineError, NumberedLines, quoted
 from splicescape.genome.transcript import Transcript
+from splicescape.text.lines import MAX_POSITION, LineError, NumberedLines, quoted
 
 EXON_TYPES = frozenset({"exon", "Exon", "EXON", "pseudogenic_exon", "SO:0000147"})
 # Half of a file's lines, and never a gene or a transcript.

@@ -4,8 +4,8 @@ import csv
 from collections.abc import Iterator
 
 from splicescape.genome.isoforms import joined_exons
-from splicescape.genome.lines import LineError, NumberedLines, is_count, quoted
 from splicescape.genome.transcript import Transcript
+from splicescape.text.lines import LineError, NumberedLines, is_count, quoted
 
 COLUMNS = ("NAME", "CHROM", "STRAND", "TX_START", "TX_END", "EXON_START", "EXON_END")
 

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from splicescape.genome.features import EXON_TYPES, ExonGroup, exon_range, feature_rows
 from splicescape.genome.isoforms import Isoform
-from splicescape.genome.lines import LineError, NumberedLines
+from splicescape.text.lines import LineError, NumberedLines
 
 _ATTRIBUTES = {
     key: re.compile(rf'{key}(?<![^;\s"]{key})=([^;]*)')

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from splicescape.genome.features import EXON_TYPES, ExonGroup, exon_range, feature_rows
 from splicescape.genome.isoforms import Isoform
-from splicescape.genome.lines import LineError, NumberedLines
+from splicescape.text.lines import LineError, NumberedLines
 
 
 def _attribute(key: str) -> re.Pattern[str]:

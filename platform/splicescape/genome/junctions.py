@@ -10,7 +10,7 @@ import numpy as np
 
 from splicescape.errors import SplicescapeError
 from splicescape.genome.contigs import contig_key
-from splicescape.genome.lines import LineError, is_count, numbered_lines, quoted
+from splicescape.text.lines import LineError, is_count, numbered_lines, quoted
 
 _STAR_COLUMNS = 9
 _STAR_STRANDS = {"0": "", "1": "+", "2": "-"}

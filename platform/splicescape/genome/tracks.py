@@ -14,8 +14,8 @@ import numpy as np
 
 from splicescape.errors import SplicescapeError
 from splicescape.genome.contigs import ContigNames
-from splicescape.genome.lines import LineError, compression_of, is_count, numbered_lines, quoted, reading
 from splicescape.genome.transcript import Strand
+from splicescape.text.lines import LineError, compression_of, is_count, numbered_lines, quoted, reading
 
 _BIG_MAGIC = {bytes.fromhex(each)[::step] for each in ("888ffc26", "8789f2eb") for step in (1, -1)}
 _SIGN_OF_STRAND = {"+": 1, "-": -1, ".": 0}

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from splicescape.genome.bcf import bcf_lines, is_bcf
-from splicescape.genome.lines import LineError, NumberedLines, is_count, numbered_lines, quoted
 from splicescape.genome.vcf_header import NamesInUse, VcfHeader
+from splicescape.text.lines import LineError, NumberedLines, is_count, numbered_lines, quoted
 
 _INFO_KEY = re.compile(r";([^=;]*=?)")
 _CONTIG_NAME = re.compile(r"""[^\s#,"'<>][^\s,"'<>]*|<[^\s,"'<>]+>""")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from splicescape.errors import SplicescapeError
-from splicescape.genome.lines import LineError, NumberedLines, is_count, quoted
+from splicescape.text.lines import LineError, NumberedLines, is_count, quoted
 
 _FIXED_COLUMNS = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT"]
 _DECLARATION = re.compile(r"##(contig|INFO|FILTER|FORMAT)=<(.*)")

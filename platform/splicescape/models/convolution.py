@@ -27,10 +27,14 @@ def convolve(x: Tensor, weight: Tensor, bias: Tensor | None, dilation: int, grou
     if groups == 1 and len(x) == 1 and x.numel() <= _TOO_SMALL_FOR_ONEDNN:
         windows = x.unfold(1, (taps - 1) * dilation + 1, 1)[..., ::dilation]
         return functional.linear(windows.mT.flatten(2), weight.flatten(1), bias)
-    if taps == 1:
-        dilation = 2  # Means nothing to one tap, but steers PyTorch to oneDNN, which is 3x faster than BLAS.
-    result = functional.conv2d(_as_image(x), _as_image(weight), bias, dilation=(1, dilation), groups=groups)
+    spacing = _spacing(taps, dilation)
+    result = functional.conv2d(_as_image(x), _as_image(weight), bias, dilation=spacing, groups=groups)
     return result.permute(0, 2, 3, 1).squeeze(1)
+
+
+def _spacing(taps: int, dilation: int) -> tuple[int, int]:
+    """Dilation means nothing to one tap, but steers PyTorch to oneDNN, which is 3x faster than BLAS."""
+    return 1, dilation if taps > 1 else 2
 
 
 def _as_image(x: Tensor) -> Tensor:
@@ -59,7 +63,7 @@ class _ConvolveOnCpu(torch.autograd.Function):
 def _weight_gradient(x: Tensor, weight: Tensor, gradient: Tensor, dilation: int) -> Tensor:
     """oneDNN is the faster in bfloat16, and a matrix product for each tap in float32."""
     if x.dtype == torch.bfloat16:
-        shape, spacing = list(_as_image(weight).shape), (1, dilation if weight.shape[1] > 1 else 2)
+        shape, spacing = list(_as_image(weight).shape), _spacing(weight.shape[1], dilation)
         of_kernel = conv2d_weight(_as_image(x), shape, _as_image(gradient), dilation=spacing)
         return of_kernel[:, :, 0].mT
     of_taps = x.new_zeros(weight.transpose(0, 1).shape)

@@ -9,9 +9,9 @@ from torch import nn
 
 from splicescape.errors import SplicescapeError
 from splicescape.formats import parse_versioned
-from splicescape.genome.lines import reading
 from splicescape.models.config import FORMAT_VERSION, ModelConfig
 from splicescape.models.model import Model
+from splicescape.text.lines import reading
 
 CONFIG, WEIGHTS = "config.json", "weights.safetensors"
 

@@ -8,7 +8,6 @@ import numpy as np
 from rich.console import Console
 from rich.table import Table
 
-from splicescape.evaluation.tables import write_table
 from splicescape.genome.premrna import read_premrna
 from splicescape.genome.sequence import decode
 from splicescape.pipelines.explain import explain
@@ -20,7 +19,8 @@ from splicescape.pipelines.tune import TuneConfig, tune
 from splicescape.reports.variant_view import largest_delta, variant_name
 from splicescape.runtime import cluster, storage
 from splicescape.runtime.inputs import open_genome
-from splicescape.runtime.tracking import ui_command
+from splicescape.runtime.mlflow_store import ui_command
+from splicescape.text.tables import write_table
 
 SAMPLE = Path(__file__).parents[1] / "sample"
 REFERENCE, ANNOTATION = str(SAMPLE / "genome.fa.gz"), str(SAMPLE / "genes.gtf.gz")

@@ -83,7 +83,10 @@ def evaluate_variants(config: EvaluateVariantsConfig) -> Comparison:
             run.log_params({"baselines_encoder": name})
             scores |= _baseline_scores(baselines, config, found, examples, encoder)
         for spec, model in models.items():
-            scores |= dict(zip(rows_of_model[spec], labelled.scores(model, examples), strict=False))
+            readers = labelled.probabilities, labelled.largest_deltas
+            scores |= {
+                row: read(model, examples) for row, read in zip(rows_of_model[spec], readers, strict=False)
+            }
         comparison = compare(examples, scores, config.against or next(iter(scores)))
         if config.out:
             with storage.atomic_file(config.out) as draft:

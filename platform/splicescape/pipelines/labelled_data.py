@@ -1,6 +1,7 @@
 """Opens labelled sets, and computes the encoder's evidence about their variants once."""
 
 import hashlib
+import logging
 import pickle
 from collections.abc import Sequence
 from dataclasses import replace
@@ -31,7 +32,7 @@ from splicescape.runtime.ordered_tasks import all_in_order
 from splicescape.scoring.evidence import joined
 from splicescape.scoring.pairs import pair_stretches
 from splicescape.scoring.planner import Planner
-from splicescape.scoring.scaffold import LONG_INTRON
+from splicescape.scoring.scaffold import LONG_INTRON, MIDDLE_INTRON
 from splicescape.scoring.scorer import DEFAULT_DISTANCE, EvidenceReader
 from splicescape.scoring.stretches import Stretch
 
@@ -120,16 +121,29 @@ class LabelledData:
         storage.write_bytes(kept, save(evidence._asdict()))
         return evidence
 
-    def scores(self, model: Model, examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
-        """The probability that `score` gives each example, and its largest delta. NaN if it is unscored."""
-        evidence, scored = self.evidence(model, examples)
-        probability, largest = np.full((2, len(examples)), np.nan)
-        probability[scored] = largest[scored] = evidence.base_delta.abs().amax(1).numpy()
-        if model.modulator is not None:
-            probability[scored] = model.modulator.probability(evidence.to(model.device)).cpu().numpy()
-        return probability, largest
+    def probabilities(self, model: Model, examples: Sequence[Example]) -> np.ndarray:
+        """What `score` or `score_pairs` gives each example. NaN if it is unscored."""
+        if model.modulator is None:
+            return self.largest_deltas(model, examples)
+        (evidence, scored), result = self.evidence(model, examples), np.full(len(examples), np.nan)
+        result[scored] = model.modulator.probability(evidence.to(model.device)).cpu().numpy()
+        return result
+
+    def largest_deltas(self, model: Model, examples: Sequence[Example]) -> np.ndarray:
+        """The probabilities of the model's encoder alone."""
+        evidence, scored = self.evidence(model, examples, MIDDLE_INTRON)
+        result = np.full(len(examples), np.nan)
+        result[scored] = evidence.base_delta.abs().amax(1).numpy()
+        return result
 
 
 def leaked(model: Model, examples: Sequence[Example]) -> list[Example]:
     """The examples that this model's modulator was trained on, under any id and from any source."""
     return overlap(model.modulator.trained_keys.cpu().numpy(), examples) if model.modulator else []
+
+
+def warn_of_left_out(name: str, kept: int, total: int) -> None:
+    if kept < total:
+        logging.getLogger(__name__).warning(
+            "%s: %d of %d rows are outside genes or can't be scored", name, total - kept, total
+        )

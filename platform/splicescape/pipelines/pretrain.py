@@ -21,7 +21,7 @@ from splicescape.models.folder import fingerprint
 from splicescape.models.layouts import DEFAULT_WIDTH, LONGEST_CONTEXT, SHORTEST_CONTEXT, splicescape_layout
 from splicescape.models.model import Model
 from splicescape.pipelines.prepare import read_manifest
-from splicescape.runtime import cluster, storage
+from splicescape.runtime import cluster, resources, storage
 from splicescape.runtime.home import home
 from splicescape.runtime.model_store import (
     DEFAULT_NAME,
@@ -97,7 +97,7 @@ def pretrain(config: PretrainConfig) -> Pretrained:
 
     with tracked_run("pretrain", config.model_dump() | settings, resume_id=attempt.run_id) as run:
         storage.write_bytes(pointer, _Attempt(name=attempt.name, run_id=run.id).model_dump_json().encode())
-        with cluster.ray_session(max(config.workers or 0, cluster.available_cpus())):
+        with cluster.ray_session(config.workers):
             resolved, metrics = _fit(config, manifest, model, folder, attempt.name, run)
         data = {"windows": manifest.settings, "teacher": manifest.teacher, "genes": manifest.genes}
         model.record("pretrain", settings | resolved | data | {"metrics": metrics})
@@ -135,9 +135,9 @@ def _fit(
     from splicescape.pipelines.pretrain_worker import WorkerPlan, train
     from splicescape.pipelines.window_stream import ShardFiles
 
-    gpus = cluster.cluster_gpus()
+    gpus = resources.cluster_gpus()
     workers = config.workers or gpus or max(int(ray.cluster_resources().get("CPU", 0)), 1)
-    cluster.require_resources(workers, 1, 1 if gpus else 0)
+    resources.require_resources(workers, 1, 1 if gpus else 0)
     size = config.batch_size_per_worker or max(_BASES_PER_STEP[gpus > 0] // manifest.window, 1)
     steps = config.steps or math.ceil(_DEFAULT_EPOCHS * manifest.windows_of("train") / (size * workers))
     resolved = {"workers": workers, "batch_size_per_worker": size, "steps": steps, "gpu": gpus > 0}

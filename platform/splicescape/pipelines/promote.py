@@ -72,7 +72,9 @@ def promote(config: PromoteConfig) -> Decision:
                         f"the {role} was trained on {len(seen):,} of the {len(examples):,} variants of "
                         f"{found.name}, such as {seen[0].id}: a leaked evaluation decides nothing"
                     )
-            scores = {role: labelled.scores(model, examples)[0] for role, model in models.items() if examples}
+            scores = {
+                role: labelled.probabilities(model, examples) for role, model in models.items() if examples
+            }
             common = np.isfinite(list(scores.values())).all(0)
             labels = np.array([each.label for each in examples])[common]
             if len(set(labels.flat)) < 2:

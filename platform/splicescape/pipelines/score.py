@@ -20,9 +20,7 @@ from pydantic import Field
 
 from splicescape import __version__
 from splicescape.errors import SplicescapeError
-from splicescape.evaluation.tables import write_table
 from splicescape.formats import Config
-from splicescape.genome.lines import reading
 from splicescape.genome.reference import Reference
 from splicescape.genome.vcf import VcfFile
 from splicescape.genome.vcf_writer import write_annotated
@@ -40,6 +38,8 @@ from splicescape.runtime.tracking import log_finished_run
 from splicescape.scoring.outputs import InfoFormat, info_descriptions, info_values, output_kind
 from splicescape.scoring.planner import Planner, result_schema
 from splicescape.scoring.scorer import DEFAULT_DISTANCE, MAX_DISTANCE, Scorer, ScoringOptions
+from splicescape.text.lines import reading
+from splicescape.text.tables import write_table
 
 SPLICEAI_DISTANCE = 50
 TOP_ROWS = 200

@@ -1,7 +1,6 @@
 """Fits a modulator, or the terms of conditions and tracks, on a frozen encoder, and registers the model."""
 
 import hashlib
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -17,7 +16,7 @@ from splicescape.evaluation.examples import Example
 from splicescape.evaluation.ranking import ranking_metrics
 from splicescape.evaluation.splits import group_folds, key_array, overlap
 from splicescape.models.model import Model
-from splicescape.pipelines.labelled_data import LabelledData
+from splicescape.pipelines.labelled_data import LabelledData, warn_of_left_out
 from splicescape.pipelines.usage_data import UsageConfig, joined_rows, read_rows
 from splicescape.runtime.model_store import (
     DEFAULT_NAME,
@@ -144,12 +143,7 @@ def prepare_training(config: ModulatorJobConfig) -> Prepared:
     if not examples:
         raise SplicescapeError(f"the labelled sets have no variant in the {' or '.join(config.splits)} split")
     evidence, scored = labelled.evidence(model, examples)
-    if len(scored) < len(examples):
-        logging.getLogger(__name__).warning(
-            "%d of %d labelled variants are outside genes or can't be scored",
-            len(examples) - len(scored),
-            len(examples),
-        )
+    warn_of_left_out(", ".join(config.labels), len(scored), len(examples))
     examples, set_of = [examples[index] for index in scored], torch.tensor(sets)[scored]
     if len({each.label for each in examples} - {None}) == 1:
         raise SplicescapeError("training needs both variants that alter splicing and ones that don't")

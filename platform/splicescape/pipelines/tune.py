@@ -23,7 +23,7 @@ from splicescape.pipelines.train_modulator import (
     prepare_usage,
 )
 from splicescape.reports.trials import trials_figure
-from splicescape.runtime import cluster, storage
+from splicescape.runtime import cluster, resources, storage
 from splicescape.runtime.environment import variables_set
 from splicescape.runtime.home import home
 from splicescape.runtime.model_store import check_destination
@@ -90,7 +90,7 @@ def tune(config: TuneConfig) -> Fitted:
 
             record()
             if len(finished) < wanted:
-                with cluster.ray_session(max(config.workers or 0, cluster.available_cpus())):
+                with cluster.ray_session(config.workers):
                     _search(space, prepared, sweep.trials, wanted, config.workers, run, record)
         best = space.fit_config(max(finished, key=lambda trial: trial.objective).point)
         run.log_params({"best": best.model_dump()})
@@ -130,7 +130,7 @@ def _search(
 
     from splicescape.pipelines.trial_runs import TrialRuns
 
-    cluster.require_resources(workers or 1, 1)
+    resources.require_resources(workers or 1, 1)
     optuna.logging.set_verbosity(logging.ERROR)
     domains = {
         key: ray.tune.choice(list(domain.choice))

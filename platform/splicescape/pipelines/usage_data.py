@@ -1,6 +1,5 @@
 """Opens measured usage and tracks, and reads the encoder's states at their sites once."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -22,7 +21,7 @@ from splicescape.genome.sequence import decode, reverse_complement
 from splicescape.genome.transcript import Transcript
 from splicescape.models.model import Model
 from splicescape.models.terms import TRACK_BINS, Ends, Settings, name_key
-from splicescape.pipelines.labelled_data import LabelledConfig, LabelledData
+from splicescape.pipelines.labelled_data import LabelledConfig, LabelledData, warn_of_left_out
 from splicescape.runtime import storage
 from splicescape.runtime.inputs import open_genome
 from splicescape.runtime.named_files import named_tracks, open_track, split_name
@@ -137,7 +136,7 @@ def _variant_rows(
     evidence, scored = labelled.evidence(
         model, [usage.examples[row] for row in chosen.tolist()], SHORT_INTRON
     )
-    _warn_of_left_out(uri, len(scored), len(chosen))
+    warn_of_left_out(uri, len(scored), len(chosen))
     kept = chosen[scored]
     examples = [usage.examples[row] for row in kept]
     # An exon's variants all repeat one measurement of its reference.
@@ -196,7 +195,7 @@ def _located(
             f"{usage.name}: only {canonical:,} of {len(found):,} places have their AG or GT in "
             f"{genome[0].path}: check the build, and that an exon's start counts from 0"
         )
-    _warn_of_left_out(usage.name, len(found), len(wanted))
+    warn_of_left_out(usage.name, len(found), len(wanted))
     return found
 
 
@@ -242,10 +241,3 @@ def _read_sites(
 
 def _measured(*values: np.ndarray) -> Measured:
     return Measured(*(torch.from_numpy(each).float() for each in values))
-
-
-def _warn_of_left_out(name: str, kept: int, total: int) -> None:
-    if kept < total:
-        logging.getLogger(__name__).warning(
-            "%s: %d of %d rows are outside genes or the reference's sequence", name, total - kept, total
-        )

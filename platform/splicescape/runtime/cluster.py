@@ -13,22 +13,11 @@ from typing import TYPE_CHECKING, Any
 from splicescape.errors import SplicescapeError
 from splicescape.runtime.environment import variables_set
 from splicescape.runtime.local_ray import FOLDER_VARIABLE, private_ray
-from splicescape.runtime.resources import available_cpus, cluster_gpus, require_resources
+from splicescape.runtime.resources import available_cpus
 from splicescape.runtime.signals import handlers_restored
 
 if TYPE_CHECKING:
     from ray.train.torch import TorchConfig
-
-__all__ = [
-    "available_cpus",
-    "beside_driver",
-    "cluster_gpus",
-    "is_local",
-    "last_line",
-    "ray_session",
-    "require_resources",
-    "torch_backend",
-]
 
 _PACKAGE = Path(__file__).parents[1]
 _QUIET_VARIABLES = {
@@ -51,13 +40,12 @@ def is_local() -> bool:
 
 
 @contextmanager
-def ray_session(cpus: int | None = None, verbose: bool | None = None) -> Iterator[None]:
+def ray_session(workers: int | None = None) -> Iterator[None]:
     """Have Ray for the length of the block. A Ray that was up already is used as it is, and left up.
 
-    `cpus` is how many logical CPUs a private Ray declares; it may be more than there are.
+    A private Ray declares a CPU for each of `workers`, even if the machine has fewer.
     """
-    if verbose is None:
-        verbose = os.environ.get("SPLICESCAPE_VERBOSE", "") not in ("", "0")
+    verbose = os.environ.get("SPLICESCAPE_VERBOSE", "") not in ("", "0")
     with ExitStack() as stack:
         stack.enter_context(handlers_restored())
         if not _ray_is_up():
@@ -67,7 +55,7 @@ def ray_session(cpus: int | None = None, verbose: bool | None = None) -> Iterato
             }
             stack.enter_context(variables_set({} if verbose else _QUIET_VARIABLES))
             if is_local():
-                stack.enter_context(private_ray(cpus or available_cpus(), log_options))
+                stack.enter_context(private_ray(max(workers or 0, available_cpus()), log_options))
             else:
                 stack.enter_context(_connected(os.environ["RAY_ADDRESS"], log_options))
             _set_chatter(verbose)

@@ -1,6 +1,7 @@
 """Opens the references and annotations that users name by a path or a URI."""
 
-from splicescape.genome.annotation import Annotation, check_same_build, locate_annotation, read_annotation
+from splicescape.genome.annotation import Annotation, locate_annotation, read_annotation
+from splicescape.genome.build_check import check_same_build
 from splicescape.genome.reference import Reference
 from splicescape.runtime import storage
 from splicescape.runtime.home import cache_dir

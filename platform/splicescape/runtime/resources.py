@@ -35,6 +35,12 @@ def _cgroup_quotas() -> list[float]:
     return quotas
 
 
+def local_device() -> str:
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
 def _cluster_sizes() -> list[Nodes]:
     """The cluster as it is and, if its autoscaler says, as large as it may grow."""
     import ray

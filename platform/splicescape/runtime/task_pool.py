@@ -4,25 +4,20 @@ import logging
 import pickle
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from typing import Any, Protocol, TypeVar
 
 from splicescape.errors import SplicescapeError
-from splicescape.runtime.cluster import (
-    available_cpus,
-    beside_driver,
-    cluster_gpus,
-    is_local,
-    last_line,
-    ray_session,
-    require_resources,
-)
+from splicescape.runtime.cluster import beside_driver, is_local, last_line, ray_session
+from splicescape.runtime.resources import cluster_gpus, local_device, require_resources
+from splicescape.runtime.threads import map_on_threads
 
 Task = TypeVar("Task", contravariant=True)
 Result = TypeVar("Result", covariant=True)
 Item = TypeVar("Item")
 
-# In multiplications: a task takes a second or two, and Ray's start-up is repaid by about twenty seconds.
-TASK_SIZE, JOB_WORTH_RAY = 6e10, 1.2e12
+# In multiplications: a task takes a core a second or two. Threads finish a smaller job before Ray pays.
+TASK_SIZE, JOB_WORTH_RAY = 6e10, 4e12
 _WORKERS_PER_GPU = 4  # Their work on the CPU would otherwise leave the GPU idle.
 _FRUITLESS_TRIES = 3
 
@@ -45,12 +40,6 @@ def grouped(items: Iterable[Item], size: Callable[[Item], float], enough: float)
         yield group
 
 
-def local_device() -> str:
-    import torch
-
-    return "cuda" if torch.cuda.is_available() else "cpu"
-
-
 def map_tasks(
     worker: Worker[Task, Result],
     load: Callable[[int], Task],
@@ -64,9 +53,10 @@ def map_tasks(
     """
     if workers is None and is_small:
         worker.to(local_device())
-        yield from ((number, worker(load(number))) for number in numbers)
+        with closing(map_on_threads(worker, map(load, numbers))) as results:
+            yield from zip(numbers, results, strict=True)
     elif numbers:
-        with ray_session(max(workers or 0, available_cpus())):
+        with ray_session(workers):
             yield from _map_with_retries(worker, load, numbers, workers)
 
 

@@ -10,13 +10,11 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from splicescape.runtime.mlflow_store import artifact_root, connect, describe, tracking_uri, ui_command
+from splicescape.runtime.mlflow_store import artifact_root, connect, describe, tracking_uri
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from mlflow import MlflowClient
-
-__all__ = ["Run", "log_finished_run", "tracked_run", "tracking_uri", "ui_command"]
 
 logger = logging.getLogger(__name__)
 

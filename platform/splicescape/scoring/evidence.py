@@ -12,7 +12,7 @@ from splicescape.scoring.stretches import Stretch
 
 _KINDS = np.array(KIND_OF_SITE)
 _SURROUNDINGS = 5
-_LEAST_PROBABILITY = 1e-5
+LEAST_PROBABILITY = 1e-5
 _MOTIFS = np.array([[1, 3], [3, 4]])[_KINDS]  # AG before an acceptor, GT after a donor
 _MOTIF_OFFSETS = np.array([[-2, -1], [1, 2]])[_KINDS]
 
@@ -98,5 +98,5 @@ def _have_motifs(landscapes: Sequence[Landscapes], stretch: Stretch, sources: np
 
 
 def _logit(probability: np.ndarray) -> np.ndarray:
-    clipped = probability.astype(np.float64).clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+    clipped = probability.astype(np.float64).clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
     return np.log(clipped / (1 - clipped))

@@ -13,6 +13,7 @@ from splicescape.scoring.scaffold import LONG_INTRON, scaffolded_slice
 from splicescape.scoring.stretches import Stretch, neighbourhoods
 
 Exon = tuple[int, int] | None
+PairStretch = tuple[Stretch, list[list[int]], int]
 _IUPAC_LETTERS = "ACGTURYSWKMBDHVN"
 
 
@@ -35,7 +36,7 @@ def pair_stretches(
     radius: int,
     farthest: int,
     intron: int = LONG_INTRON,
-) -> Iterator[tuple[Stretch, list[list[int]], int]]:
+) -> Iterator[PairStretch]:
     """Each stretch comes with the indexes of the pairs that each of its changes stands for, and with the
     distance to score it at: `farthest`, or less if that already covers the whole sequence.
     """

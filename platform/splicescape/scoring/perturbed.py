@@ -10,11 +10,11 @@ from splicescape.genome.sequence import Codes
 from splicescape.models.model import Model, mean_probabilities
 from splicescape.models.modulator import Evidence
 from splicescape.models.terms import TRACK_BINS, UNPERTURBED, Ends, Perturbation, Terms, variant_change
+from splicescape.scoring.evidence import LEAST_PROBABILITY
 from splicescape.scoring.landscapes import Landscapes, aligned_landscapes
 from splicescape.scoring.stretches import Stretch
 from splicescape.scoring.track_values import NO_TRACKS, TrackValues
 
-_LEAST_PROBABILITY = 1e-5
 _LEAST_SITE_PROBABILITY = 0.01
 _LARGEST_TERM = 30
 
@@ -50,7 +50,7 @@ def perturbed_sites(
     at, kind = np.nonzero(np.maximum(base.cpu().numpy(), moved) >= _LEAST_SITE_PROBABILITY)
     around = torch.from_numpy(profile[at, None]).to(model.device)
     present = torch.eye(2, device=model.device)[kind]
-    ends = Ends.unmoved(base[at].logit(_LEAST_PROBABILITY), latent[at, None], present, around)
+    ends = Ends.unmoved(base[at].logit(LEAST_PROBABILITY), latent[at, None], present, around)
     psi[at, kind], _, change[at, kind] = _usage(terms, perturbation, ends)
     return np.concatenate([moved, psi, change], 1)
 
@@ -116,7 +116,7 @@ class SiteReader:
             for each in aligned_landscapes(self._model, stretch, 0)
         ]
         probabilities, latent = map(np.stack, zip(*read, strict=True))
-        return torch.from_numpy(probabilities).logit(_LEAST_PROBABILITY).numpy(), latent
+        return torch.from_numpy(probabilities).logit(LEAST_PROBABILITY).numpy(), latent
 
 
 @torch.inference_mode()
@@ -125,7 +125,7 @@ def _moved(
 ) -> np.ndarray:
     """Adds the terms to the logits of [n, 2] probabilities; for an ensemble, to those of its mean."""
     base, state, around = (torch.from_numpy(each).to(terms.blind.device) for each in (sites, latent, profile))
-    inputs = base.logit(_LEAST_PROBABILITY), state, around[:, None]
+    inputs = base.logit(LEAST_PROBABILITY), state, around[:, None]
     term = terms.summed(*inputs, terms.settings(perturbation)).mean(0)[..., 0]
     weighted = base.double() * term.clamp(-_LARGEST_TERM, _LARGEST_TERM).exp()
     total = (1 - base.double().sum(1, keepdim=True)).clamp_min(0) + weighted.sum(1, keepdim=True)

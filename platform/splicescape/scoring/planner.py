@@ -15,7 +15,7 @@ from splicescape.genome.sequence import encode
 from splicescape.genome.tracks import Track
 from splicescape.genome.transcript import Transcript
 from splicescape.genome.vcf import Site
-from splicescape.scoring.build_check import BuildEvidence
+from splicescape.scoring.build_evidence import BuildEvidence
 from splicescape.scoring.changes import MAX_SPAN, Change, canonical_change
 from splicescape.scoring.deltas import EVENTS
 from splicescape.scoring.stretches import Stretch, cut_stretch, neighbourhoods, tracks_around

@@ -13,7 +13,8 @@ from splicescape.genome.sequence import Codes, encode, padded_slice
 
 # Bases on each side. In the long intron exons have the probabilities that they have in genes. In the short
 # one their logits stay low, where they follow a variant in proportion, and that suits a change in PSI.
-LONG_INTRON, SHORT_INTRON = 6000, 300
+# With no modulator to read the logits, the middle one ranks variants best by their largest delta.
+LONG_INTRON, MIDDLE_INTRON, SHORT_INTRON = 6000, 3000, 300
 _BASE_OF_BYTE = b"A" * 69 + b"C" * 51 + b"G" * 56 + b"T" * 80  # an intron's composition
 # Introns lack CpG, and the others could be splice sites.
 _REPLACEMENTS = {"CG": "CT", "GGT": "GCT", "CAG": "CAT", "TAG": "TAA"}

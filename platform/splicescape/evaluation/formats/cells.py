@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from splicescape.errors import SplicescapeError
 from splicescape.evaluation.examples import SequencePair, Split
-from splicescape.evaluation.tables import Row, Table, column_key
 from splicescape.genome.variant import Variant
+from splicescape.text.tables import Row, Table, column_key
 
 ID = ("id", "variant_id")
 LABEL = ("label", "classification", "class")

@@ -6,8 +6,8 @@ from splicescape.evaluation.examples import Build, SequencePair
 from splicescape.evaluation.formats import cells
 from splicescape.evaluation.formats.cells import Entry, LeftOut
 from splicescape.evaluation.keys import other_strand
-from splicescape.evaluation.tables import Row, Table
 from splicescape.genome.variant import Variant
+from splicescape.text.tables import Row, Table
 
 COLUMNS = (
     *("id", "ensembl_id", "category", "strand", "intron1_len", "exon_len", "intron2_len"),

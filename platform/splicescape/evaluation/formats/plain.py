@@ -6,7 +6,7 @@ from statistics import fmean
 from splicescape.evaluation.examples import SequencePair
 from splicescape.evaluation.formats import cells
 from splicescape.evaluation.formats.cells import Entry, LeftOut
-from splicescape.evaluation.tables import Row, Table, column_key
+from splicescape.text.tables import Row, Table, column_key
 
 _REF_SEQ = ("ref_seq", "ref_sequence")
 _ALT_SEQ = ("alt_seq", "alt_sequence")

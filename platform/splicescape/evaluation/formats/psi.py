@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from splicescape.evaluation.formats import cells
-from splicescape.evaluation.tables import Row, Table
 from splicescape.evaluation.usage import Place, Usage, depth_weight
-from splicescape.genome.lines import is_count
+from splicescape.text.lines import is_count
+from splicescape.text.tables import Row, Table
 
 _START = ("start", "exon_start", "exonstart_0base")
 _END = ("end", "exon_end", "exonend")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from splicescape.evaluation.examples import Build
 from splicescape.evaluation.formats import cells
 from splicescape.evaluation.formats.cells import Entry, LeftOut
-from splicescape.evaluation.tables import Table
+from splicescape.text.tables import Table
 
 COLUMN_OF_BUILD: dict[Build, str] = {"grch37": "hg19", "grch38": "hg38"}
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from splicescape.evaluation.formats import cells
 from splicescape.evaluation.formats.cells import Entry, LeftOut
-from splicescape.evaluation.tables import Row, Table
-from splicescape.genome.lines import quoted
+from splicescape.text.lines import quoted
+from splicescape.text.tables import Row, Table
 
 
 def picked(entries: Iterable[Entry | LeftOut], path: Path, source: Path) -> Iterator[Entry | LeftOut]:

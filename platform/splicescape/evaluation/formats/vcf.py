@@ -6,9 +6,9 @@ from pathlib import Path
 
 from splicescape.evaluation.formats import cells, plain
 from splicescape.evaluation.formats.cells import Entry, LeftOut
-from splicescape.evaluation.tables import Row
-from splicescape.genome.lines import LineError
 from splicescape.genome.vcf import VcfFile
+from splicescape.text.lines import LineError
+from splicescape.text.tables import Row
 
 _PER_ALLELE = (*cells.LABEL, "inclusion_change")
 _PER_RECORD = (*cells.GENE, "group", "split", "ref_inclusion")

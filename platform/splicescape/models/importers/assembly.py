@@ -13,13 +13,13 @@ import torch
 from torch import nn
 
 from splicescape.errors import SplicescapeError
-from splicescape.genome.lines import reading
 from splicescape.models.blocks import NormalizedBlock
 from splicescape.models.config import ModelConfig
 from splicescape.models.convolution import Convolution
 from splicescape.models.layouts import spliceai_layout
 from splicescape.models.model import Model
 from splicescape.models.network import Network
+from splicescape.text.lines import reading
 
 KERAS_CONVOLUTIONS, KERAS_NORMS, KERAS_EPSILON = range(1, 40), range(1, 33), 1e-3
 

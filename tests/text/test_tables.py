@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from splicescape.errors import SplicescapeError
-from splicescape.evaluation.tables import Table, write_table
+from splicescape.text.tables import Table, write_table
 
 
 def rows_of(tmp_path, content):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from splicescape.errors import SplicescapeError
-from splicescape.genome.lines import LineError, open_text, quoted
+from splicescape.text.lines import LineError, open_text, quoted
 
 T = TypeVar("T")
 

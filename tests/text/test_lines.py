@@ -4,8 +4,8 @@ import random
 import pytest
 
 from splicescape.errors import SplicescapeError
-from splicescape.genome import lines
-from splicescape.genome.lines import numbered_lines
+from splicescape.text import lines
+from splicescape.text.lines import numbered_lines
 
 
 def read(path):
