@@ -83,7 +83,7 @@ def encode_edits(network: Network, reference: Codes, edits: Sequence[Edit], dist
     total = rounded_length(len(shown) + sum(edit.width + 2 * distance for edit in edits))
     latent = stream.rows.new_zeros(total, network.config.latent_width)
 
-    batches, first_rows, row = [], {}, len(shown)
+    batches, first_rows, row = [], dict[int, int](), len(shown)
     for indexes in _batched(edits, distance, _EDITS_PER_BATCH[device.type]):
         length = edits[indexes[0]].width + 2 * distance
         its_latent = latent[row:][: len(indexes) * length].unflatten(0, (len(indexes), -1))
