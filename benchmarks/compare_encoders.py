@@ -63,8 +63,8 @@ def pick(data, rows):
     return Batch(*(part[rows] for part in data))
 
 
-def trained(data, seconds, context=5000, width=DEFAULT_WIDTH, hyena=0, **step):
-    torch.manual_seed(0)
+def trained(data, seconds, context=5000, width=DEFAULT_WIDTH, hyena=0, seed=0, **step):
+    torch.manual_seed(int(seed))
     network = Network(splicescape_layout(int(context), int(width)))
     if hyena:
         index, summit = max(enumerate(network.blocks), key=lambda pair: pair[1].radius)
