@@ -9,10 +9,8 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import torch
-from torch import nn
 
 from splicescape.evaluation.sites import SiteTally
-from splicescape.models.convolution import Convolution, crop
 from splicescape.models.layouts import DEFAULT_WIDTH, splicescape_layout
 from splicescape.models.model import with_flank
 from splicescape.models.network import Network
@@ -26,32 +24,6 @@ CLOCK = time.monotonic if DEVICE.type == "cuda" else time.process_time
 TICKS = 100_000  # The learning rate follows the clock, not the steps.
 
 
-class HyenaBlock(nn.Module):
-    """A gated, depthwise convolution over the whole reach, in both directions, with an implicit filter."""
-
-    def __init__(self, width, radius):
-        super().__init__()
-        self.radius = radius
-        self.project = Convolution(width, 3 * width)
-        self.second = Convolution(width, width, gain=0.0)
-        self.filter = nn.Sequential(nn.Linear(17, 32), nn.GELU(), nn.Linear(32, width))
-        self.log_reach = nn.Parameter(torch.linspace(-4, 0, width))
-        place = torch.linspace(-1, 1, 2 * radius + 1)[:, None]
-        angles = place * 2.0 ** torch.arange(8)
-        self.register_buffer("places", torch.cat([place, angles.sin(), angles.cos()], 1))
-
-    def forward(self, x):
-        value, gate_in, gate_out = self.project(x).chunk(3, -1)
-        decay = (-self.places[:, :1].abs() / self.log_reach.exp()).exp()
-        kernel = self.filter(self.places).float() * decay / decay.sum(0) * 8
-        size = 1 << x.shape[1].bit_length()
-        spectrum = torch.fft.rfft((value * gate_in.sigmoid()).float().mT, size) * torch.fft.rfft(
-            kernel.T, size
-        )
-        mixed = torch.fft.irfft(spectrum, size).mT[:, 2 * self.radius : x.shape[1]].to(x.dtype)
-        return crop(x, self.radius) + self.second(mixed * crop(gate_out, self.radius).sigmoid())
-
-
 def load(windows, split):
     manifest = read_manifest(windows)
     shards = [pq.read_table(Path(windows, shard.name)) for shard in manifest.shards_of(split)[:16]]
@@ -63,12 +35,9 @@ def pick(data, rows):
     return Batch(*(part[rows] for part in data))
 
 
-def trained(data, seconds, context=5000, width=DEFAULT_WIDTH, hyena=0, seed=0, **step):
+def trained(data, seconds, context=5000, width=DEFAULT_WIDTH, seed=0, **step):
     torch.manual_seed(int(seed))
     network = Network(splicescape_layout(int(context), int(width)))
-    if hyena:
-        index, summit = max(enumerate(network.blocks), key=lambda pair: pair[1].radius)
-        network.blocks[index] = HyenaBlock(32, summit.radius)
     trainer = Trainer(network.to(DEVICE), StepConfig(steps=TICKS, **step))
     trainer.train_on(pick(data, slice(BATCH)))
     began, steps = CLOCK(), 0
