@@ -44,3 +44,12 @@ def test_trials_have_a_panel_for_each_setting():
     assert figure.axes[0].lines[0].get_ydata().tolist() == [0.3, 0.5, 0.5]
     best = [axes.collections[1].get_offsets()[0].tolist() for axes in figure.axes]
     assert best == [pytest.approx(each) for each in ([2, 0.5], [0.02, 0.5], [1, 0.5])]
+
+
+@pytest.mark.filterwarnings("error:constrained_layout")
+def test_a_model_with_a_long_path_leaves_room_for_the_curves():
+    examples = [Example(str(n), each, str(n), "test") for n, each in enumerate([True, False] * 2)]
+    scores = {"/deep" * 40 + "/encoder": np.array([0.9, 0.1, 0.8, 0.2])}
+    for figure in comparison_figures(examples, scores, compare(examples, scores)).values():
+        figure.savefig(io.BytesIO(), dpi=30)
+        assert figure.legends[0].get_texts()[0].get_text().endswith("/deep/encoder")

@@ -1,6 +1,11 @@
 """Users' names in figures."""
 
+_LONGEST = 40
+
 
 def literal(name: object) -> str:
-    """Matplotlib would read what lies between two dollar signs as a formula."""
-    return str(name).replace("$", r"\$")
+    """Matplotlib would read what lies between two dollar signs as a formula. A long path keeps its end."""
+    text = str(name)
+    return (text if len(text) <= _LONGEST else "\N{HORIZONTAL ELLIPSIS}" + text[1 - _LONGEST :]).replace(
+        "$", r"\$"
+    )
