@@ -7,7 +7,7 @@ from dataclasses import replace
 from splicescape.evaluation.examples import Example
 from splicescape.genome.contigs import contig_key
 from splicescape.genome.reference import Reference
-from splicescape.genome.sequence import decode, encode, reverse_complement
+from splicescape.genome.sequence import decode, encode, reverse_complement, shared_length
 from splicescape.genome.variant import Variant
 
 KEY_FLANK = 20
@@ -27,7 +27,7 @@ def other_strand(bases: str) -> str:
 def unchanged_ends(ref: str, alt: str) -> tuple[int, int]:
     """How many bases lie before and after the change, however an indel in a repeat is aligned."""
     shorter = min(len(ref), len(alt))
-    head, tail = _shared_start(ref, alt), _shared_start(ref[::-1], alt[::-1])
+    head, tail = shared_length(ref, alt), shared_length(ref[::-1], alt[::-1])
     return min(head, shorter - tail), min(tail, shorter - head)
 
 
@@ -38,7 +38,7 @@ def coordinate_keys(variant: Variant) -> frozenset[int]:
     """
     ref, alt = variant.ref, variant.alt
     head, tail = unchanged_ends(ref, alt)
-    slide = max(_shared_start(ref, alt) - head, 0)
+    slide = max(shared_length(ref, alt) - head, 0)
     ref_length, alt_length = (len(allele) - head - tail - slide for allele in (ref, alt))
     contig = contig_key(variant.contig)
     return frozenset(
@@ -60,11 +60,6 @@ def with_sequence_keys(examples: Iterable[Example], reference: Reference) -> lis
     return [
         replace(example, keys=example.keys | _keys_in(reference, example.variant)) for example in examples
     ]
-
-
-def _shared_start(ref: str, alt: str) -> int:
-    shorter = min(len(ref), len(alt))
-    return next((at for at in range(shorter) if ref[at] != alt[at]), shorter)
 
 
 def _keys_in(reference: Reference, variant: Variant | None) -> set[int]:

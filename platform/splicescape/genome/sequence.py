@@ -1,5 +1,7 @@
 """DNA as small integers: N, A, C, G, T are 0 to 4."""
 
+from typing import AnyStr
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -34,3 +36,11 @@ def padded_slice(values: np.ndarray, start: int, end: int) -> np.ndarray:
     if low < high:
         result[low - start : high - start] = values[low:high]
     return result
+
+
+def shared_length(one: AnyStr, other: AnyStr) -> int:
+    """Of their common start."""
+    for index, (left, right) in enumerate(zip(one, other, strict=False)):
+        if left != right:
+            return index
+    return min(len(one), len(other))

@@ -6,6 +6,6 @@ _LONGEST = 40
 def literal(name: object) -> str:
     """Matplotlib would read what lies between two dollar signs as a formula. A long path keeps its end."""
     text = str(name)
-    return (text if len(text) <= _LONGEST else "\N{HORIZONTAL ELLIPSIS}" + text[1 - _LONGEST :]).replace(
-        "$", r"\$"
-    )
+    if len(text) > _LONGEST:
+        text = "\N{HORIZONTAL ELLIPSIS}" + text[1 - _LONGEST :]
+    return text.replace("$", r"\$")

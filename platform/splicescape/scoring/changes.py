@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splicescape.genome.sequence import Codes
+from splicescape.genome.sequence import Codes, shared_length
 
 MAX_SPAN = 25_000
 Fetch = Callable[[int, int], bytes]  # codes of a range of bases, which are N beyond the contig
@@ -71,9 +71,9 @@ def canonical_change(start: int, ref: bytes, alt: bytes, fetch: Fetch) -> Change
 
 def trimmed(start: int, ref: bytes, alt: bytes) -> tuple[int, bytes, bytes]:
     """Without the bases that the alleles share at their start, and then at their end."""
-    shared = _shared_length(ref, alt)
+    shared = shared_length(ref, alt)
     start, ref, alt = start + shared, ref[shared:], alt[shared:]
-    shared = _shared_length(ref[::-1], alt[::-1])
+    shared = shared_length(ref[::-1], alt[::-1])
     return start, ref[: len(ref) - shared], alt[: len(alt) - shared]
 
 
@@ -81,18 +81,10 @@ def _repeats(unit: bytes, read: Callable[[int], bytes]) -> int:
     """For how many bases a flank goes on repeating `unit`. N repeats nothing."""
     count = 16
     while True:
-        repeated = _shared_length(read(count).partition(b"\0")[0], unit * (count // len(unit) + 1))
+        repeated = shared_length(read(count).partition(b"\0")[0], unit * (count // len(unit) + 1))
         if repeated < count or count > MAX_SPAN:
             return repeated
         count *= 8
-
-
-def _shared_length(one: bytes, other: bytes) -> int:
-    """Of their common start."""
-    for index, (left, right) in enumerate(zip(one, other, strict=False)):
-        if left != right:
-            return index
-    return min(len(one), len(other))
 
 
 def aligned_sources(
