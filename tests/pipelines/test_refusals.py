@@ -109,3 +109,8 @@ def test_the_installed_command_exits_with_one_line(inputs, tmp_path):
     job = subprocess.run(command, capture_output=True, text=True)
     assert (job.returncode, job.stdout) == (1, "")
     assert job.stderr == f"error: {tmp_path}/absent.vcf: no such file\n"
+
+
+def test_a_bad_or_missing_setting_is_named_by_its_option():
+    assert refused("promote") == "error: --labels: required, but not given"
+    assert refused("pretrain", "--windows", "w", "--learning-rate", 0).startswith("error: --learning-rate: ")

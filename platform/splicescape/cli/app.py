@@ -64,7 +64,7 @@ def configured(kind: type[Parsed], arguments: Mapping[str, Any]) -> Parsed:
     given = {key: value for key, value in arguments.items() if value is not None}
     for key in given.keys() & {"test_contigs", "splits"}:
         given[key] = given[key].replace(",", " ").split()
-    return validated(kind, given)
+    return validated(kind, given, spelled=lambda key: f"--{key.replace('_', '-')}")
 
 
 def _print_version(wanted: bool) -> None:

@@ -111,7 +111,7 @@ def calibrate(
     name: RegisteredName = None,
     workers: Workers = None,
 ) -> None:
-    """Fit a model's temperatures on validation genes, as a new version."""
+    """Fit a model's temperatures, as a new version."""
     arguments = dict(locals())
     from splicescape.pipelines import calibrate as job
 

@@ -55,7 +55,7 @@ def train_modulator(
     name: RegisteredName = None,
     workers: Workers = None,
 ) -> None:
-    """Fit a modulator on labelled variants, or conditions on measured usage, as the challenger."""
+    """Fit a modulator or conditions, as the challenger."""
     arguments = dict(locals())
     from splicescape.formats import validated
     from splicescape.pipelines import train_modulator as job
@@ -93,7 +93,7 @@ def tune(
     name: RegisteredName = None,
     workers: Workers = None,
 ) -> None:
-    """Search the modulator's settings, and register the best as the challenger."""
+    """Search for the best modulator, as the challenger."""
     arguments = dict(locals())
     from splicescape.pipelines import tune as job
 
@@ -113,7 +113,7 @@ def promote(
     rollback: Annotated[bool, typer.Option("--rollback", help="Go back to the champion before.")] = False,
     workers: Workers = None,
 ) -> None:
-    """Make the challenger champion if it is no worse on any set; else exit with status 3."""
+    """Make the challenger champion. If it is worse on any set, exit with status 3."""
     arguments = dict(locals())
     from splicescape.pipelines import promote as job
 

@@ -64,7 +64,7 @@ def import_model(
     out: Annotated[str, typer.Option(help="A new folder for the model.")],
     name: Annotated[str | None, typer.Option(help="Also register it in MLflow under this name.")] = None,
 ) -> None:
-    """Convert another tool's weights, which you supply, into a model."""
+    """Convert another tool's weights into a model."""
     arguments = dict(locals())
     from splicescape.pipelines import import_model as job
 

@@ -26,7 +26,7 @@ def explain(
     mask: Annotated[int, typer.Option("-M", "--mask", min=0, max=1, help="As for `score`.")] = 0,
     model: ModelSpec = None,
 ) -> None:
-    """Show what one variant does to splicing, in a figure and a sentence."""
+    """Show what one variant does, in a figure and a sentence."""
     from splicescape.pipelines import explain as job
     from splicescape.runtime.storage import check_output
 
@@ -63,7 +63,7 @@ def landscape(
     track: Tracks = None,
     workers: Workers = None,
 ) -> None:
-    """Write each base's probability of being an acceptor or a donor."""
+    """Write each base's acceptor and donor probability."""
     arguments = dict(locals())
     from splicescape.pipelines import landscape as job
 
