@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from splicescape.errors import SplicescapeError
@@ -143,3 +145,32 @@ def test_the_fingerprint_follows_content_alone(write):
 def test_faults_are_named(write, text, message):
     with pytest.raises(SplicescapeError, match=f"set.tsv.*{message}"):
         read_labelled(write(text))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_random_set_reads_the_same_in_every_layout_and_order(write, seed):
+    chance = random.Random(seed)
+    rows = [
+        (
+            chance.choice("12X"),
+            position,
+            *chance.sample(["A", "C", "GT", "TAC"], 2),
+            f"G{position % 9}",
+            chance.randrange(2),
+        )
+        for position in chance.sample(range(1, 10**6), 40)
+    ]
+    layouts = {
+        "columns.tsv": ("chrom pos ref alt gene label\n", "{} {} {} {} {} {}\n"),
+        "spelled.tsv": ("variant gene label\n", "{}:{}{}>{} {} {}\n"),
+        "set.vcf": (VCF, "{} {} . {} {} . . GENE={};LABEL={}\n"),
+    }
+    sets = [
+        read_labelled(
+            write(header + "".join(line.format(*row) for row in chance.sample(rows, len(rows))), name)
+        )
+        for name, (header, line) in layouts.items()
+    ]
+    expected = {("{}-{}-{}-{}".format(*row), *row[4:]) for row in rows}
+    assert {(str(each.variant), each.gene, each.label) for each in sets[0].examples} == expected
+    assert len({each.fingerprint for each in sets}) == 1

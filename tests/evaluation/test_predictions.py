@@ -54,3 +54,13 @@ def test_predictions_read_back(tmp_path, examples):
     write_predictions(tmp_path / "out.tsv", examples, scores)
     assert "\n'=3\t2-5-A-C\tC\t" in (tmp_path / "out.tsv").read_text()
     np.testing.assert_equal(read_scores(tmp_path / "out.tsv", None, examples), scores)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_scores_come_back_to_their_examples_in_any_order(tmp_path, examples, seed):
+    chance = np.random.default_rng(seed)
+    scores = {name: np.where(chance.random(3) < 0.3, np.nan, chance.normal(size=3)) for name in "abcdef"}
+    write_predictions(tmp_path / "scores.tsv", examples, scores)
+    order = chance.permutation(3)
+    found = read_scores(tmp_path / "scores.tsv", None, [examples[index] for index in order])
+    np.testing.assert_equal(found, {name: values[order] for name, values in scores.items()})

@@ -135,3 +135,9 @@ def test_a_fault_is_named(tmp_path, text, names, message):
     (path := tmp_path / "usage").write_text(text.replace(" ", "\t"))
     with pytest.raises(SplicescapeError, match=message):
         read_usage(path, list(names))
+
+
+def test_a_file_of_no_known_layout_hears_of_them_all(tmp_path):
+    (tmp_path / "junctions").write_text("chr1,21,30,1,1,1,12,0,30\n")
+    with pytest.raises(SplicescapeError, match=r"has no header.*STAR's SJ\.out\.tab or a GCT"):
+        read_usage(tmp_path / "junctions", ["liver"])

@@ -1,5 +1,7 @@
 """The spellings of a variant and of a region."""
 
+import random
+
 import pytest
 
 from splicescape.errors import SplicescapeError
@@ -90,3 +92,25 @@ def test_regions_count_from_one_and_include_their_end(reference):
     for text in ("20:0-5", "20:5-4", "20:5-11", "21:1-2", "20:5", ""):
         with pytest.raises(SplicescapeError, match=r"genome\.fa"):
             Region.parse(text, reference)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_spelling_of_a_random_change_alters_the_sequence_as_meant(reference, seed):
+    chance, bases = random.Random(seed), "GATTACAGGC"
+    for _ in range(30):
+        start, end = sorted(chance.sample(range(len(bases)), 2))
+        old, new = bases[start:end], "".join(chance.choices("ACGT", k=chance.randint(1, 4)))
+        span = f"chr20:g.{start + 1}_{end}"
+        replacements = {
+            f"20-{start + 1}-{old}-{new}": new,
+            f"NC_000020.10:{start}:{len(old)}:{new}": new,
+            f"{span}delins{new}": new,
+            f"{span}del": "",
+            f"{span}dup": old * 2,
+            f"20:g.{end}_{end + 1}ins{new}": old + new,
+        }
+        for text, replacement in replacements.items():
+            variant = Variant.parse(text, reference)
+            assert bases.startswith(variant.ref, variant.start)
+            altered = bases[: variant.start] + variant.alt + bases[variant.start + len(variant.ref) :]
+            assert altered == bases[:start] + replacement + bases[end:], text

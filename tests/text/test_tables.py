@@ -1,4 +1,7 @@
+import csv
 import gzip
+import io
+import random
 
 import pytest
 
@@ -67,3 +70,13 @@ def test_written_text_stays_text_and_reads_back(tmp_path, text):
     [row] = Table(path, ["id"])
     assert row.cells == {"id": "'" + text, "score": "-0.25"}
     assert row.text("id") == text
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_random_cells_survive_any_delimiter_and_quoting(tmp_path, seed):
+    chance, text = random.Random(seed), io.StringIO()
+    names = ["x" + "".join(chance.choices("aé ,;|\t\"'#\n", k=5)) + "x" for _ in range(20)]
+    rows = [(name, chance.uniform(-1, 1) * 10 ** chance.randint(-8, 8)) for name in names]
+    quoting = chance.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+    csv.writer(text, delimiter=chance.choice("\t,;|"), quoting=quoting).writerows([("id", "score"), *rows])
+    assert [(row.text("id"), row.number("score")) for row in rows_of(tmp_path, text.getvalue())] == rows

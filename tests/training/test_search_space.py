@@ -1,6 +1,9 @@
+import json
+import random
 from pathlib import Path
 
 import pytest
+import yaml
 
 from splicescape import SplicescapeError
 from splicescape.training.search_space import parse_search_space
@@ -52,3 +55,13 @@ def test_a_point_joins_the_fixed_settings(encoding):
 def test_a_mistake_is_named(old, new, message):
     with pytest.raises(SplicescapeError, match=f"^space.yaml: .*{message}"):
         parse_search_space(SPACE.replace(old, new).encode(), "space.yaml")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_random_range_reads_the_same_in_block_flow_and_json_style(seed):
+    chance = random.Random(seed)
+    ends = sorted(10 ** chance.uniform(-7, -1) for _ in range(2))
+    space = {"trials": chance.randint(1, 99), "search": {"learning_rate": {"loguniform": ends}}}
+    for text in (yaml.dump(space), yaml.dump(space, default_flow_style=True), json.dumps(space)):
+        found = parse_search_space(text.encode(), "space.yaml")
+        assert (found.trials, found.search["learning_rate"].loguniform) == (space["trials"], tuple(ends))

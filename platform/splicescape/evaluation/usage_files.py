@@ -45,7 +45,10 @@ def read_usage(
         return read_star(path, *_named(path, names, 1))
     if is_gct_line(first):
         return read_gct(path, partial(_conditions_of_samples, path, names, samples))
-    table = Table(path, [*psi.COLUMNS, *plain.COLUMNS])
+    try:
+        table = Table(path, [*psi.COLUMNS, *plain.COLUMNS])
+    except SplicescapeError as error:
+        raise SplicescapeError(f"{error}; nor does it start as STAR's SJ.out.tab or a GCT does") from error
     if psi.is_rmats(table):
         return psi.read_rmats(table, _named(path, names, 2))
     if psi.has_exons(table) and not table.has("ref_seq", "natural_seq"):
